@@ -1,0 +1,1 @@
+"""The steps of the workbook: text, cast, passages, vectors, scores, comparisons, figures."""
