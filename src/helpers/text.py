@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from helpers.formats import decode, read_bytes
+from helpers.gutenberg import trim, unwrap
 
 BOOK_SUFFIXES = (".txt", ".text", ".md", ".epub", ".html", ".htm", ".xhtml", ".xml", ".tei")
 
@@ -20,6 +21,6 @@ class Book:
 
 def read_book(path: Path | str) -> Book:
     path = Path(path)
-    text = unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", decode(read_bytes(path), path.name)))
-    text = re.split(r"(?m)^\*\*\* ?START OF TH.*", text)[-1]
-    return Book(re.split(r"(?m)^\*\*\* ?END OF TH", text)[0].strip(), "", "", None)
+    text = unicodedata.normalize("NFC", decode(read_bytes(path), path.name))
+    header, text = unwrap("\n".join(line.rstrip() for line in text.replace("\r\r\n", "\n").splitlines()))
+    return Book("\n\n".join(trim(text, bool(header))).strip(), "", "", None)
