@@ -24,7 +24,9 @@ def training_rows(strata: np.ndarray, most: int, seed: int) -> np.ndarray:
     """Every row or, past `most`, a seeded sample spread evenly over the sorted strata."""
     if len(strata) <= most:
         return np.arange(len(strata))
-    log.warning(f"The kernel is limited to {most:,} rows: training on a stratified sample of {len(strata):,}.")
+    log.warning(
+        f"The kernel is limited to {most:,} rows: training on a stratified sample of {len(strata):,}."
+    )
     order = np.lexsort((np.random.default_rng(seed).random(len(strata)), strata))
     return np.sort(order[np.linspace(0, len(strata) - 1, most).round().astype(int)])
 
@@ -43,7 +45,9 @@ class _KernelMachine(BaseEstimator):
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
 
-    def _training_kernel(self, X: np.ndarray, rows: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    def _training_kernel(
+        self, X: np.ndarray, rows: np.ndarray, weights: np.ndarray | None = None
+    ) -> np.ndarray:
         """A new array holding Equation 7, where gamma is 1 / 2σ²: by default 1 / the total variance of X."""
         self.rows_ = rows
         if self.kernel == "precomputed":
@@ -181,7 +185,7 @@ class BERWSVR(MultiOutputMixin, RegressorMixin, _KernelMachine):
         share = weights / weights.sum()
         scale = np.sqrt(share @ (y - share @ y) ** 2).mean() or 1.0
         variance = share @ kernel.diagonal() - share @ kernel @ share
-        rho = STEP * np.sqrt(max(variance, 1e-6) * scale / self.C)  # Sets the speed, never the answer.
+        rho = 0.6 * np.sqrt(max(variance, 1e-6) * scale / self.C)  # Sets the speed, never the answer.
         ridge, bound = (rho / weights)[:, None], (self.C * weights)[:, None]
         kernel[np.diag_indices_from(kernel)] += ridge[:, 0]
         inverse = linalg.inv(kernel.T, overwrite_a=True, check_finite=False)
@@ -199,7 +203,6 @@ class BERWSVR(MultiOutputMixin, RegressorMixin, _KernelMachine):
             excess -= clipped
         else:
             log.warning(f"The regressor had not settled after {MAX_STEPS:,} steps. Lower C or raise tol.")
-        self.steps = _
         return dual, to_coef @ target
 
     def predict(self, X: Any, terms: Any = None) -> np.ndarray:
@@ -215,4 +218,3 @@ def _terms(terms: Any, rows: int) -> np.ndarray:
     if len(terms) != rows:
         raise Refusal(f"There are {rows} vectors but {len(terms)} rows of terms. Give a row for each.")
     return terms.reshape(rows, -1)
-STEP = 1.0
