@@ -48,12 +48,12 @@ class _KernelMachine(BaseEstimator):
     def _training_kernel(
         self, X: np.ndarray, rows: np.ndarray, weights: np.ndarray | None = None
     ) -> np.ndarray:
-        """A new array holding Equation 7, where gamma is 1 / 2σ²: by default 1 / the total variance of X."""
+        """Equation 7, where gamma is 1 / 2σ²: by default 1 / the total variance of X."""
         self.rows_ = rows
         if self.kernel == "precomputed":
             if X.shape[0] != X.shape[1]:
                 raise Refusal(f"A precomputed kernel must be square, not {X.shape[0]} by {X.shape[1]}.")
-            return X.copy() if len(rows) == len(X) else X[np.ix_(rows, rows)]
+            return X if len(rows) == len(X) else X[np.ix_(rows, rows)]
         if self.kernel != "rbf":
             raise unknown("kernel", self.kernel, ["rbf", "precomputed"])
         self.vectors_ = X[rows].astype(float)
@@ -66,7 +66,7 @@ class _KernelMachine(BaseEstimator):
         X = validate_data(self, X, reset=False, dtype=[np.float64, np.float32])
         for chunk in gen_batches(len(X), CHUNK):
             if self.kernel == "precomputed":
-                yield X[chunk].take(self.rows_, axis=1)
+                yield X[chunk] if len(self.rows_) == X.shape[1] else X[chunk][:, self.rows_]
             else:
                 yield rbf_kernel(X[chunk], self.vectors_, gamma=self.gamma_)
 
@@ -90,6 +90,7 @@ class BERWSVM(ClassifierMixin, _KernelMachine):
         gamma: float | None = None,
         class_weight: str | dict | None = "balanced",
         kernel: str = "rbf",
+        tol: float = 1e-3,
         max_rows: int = MAX_ROWS,
         random_state: int = 0,
     ) -> None:
@@ -98,6 +99,7 @@ class BERWSVM(ClassifierMixin, _KernelMachine):
         self.gamma = gamma
         self.class_weight = class_weight
         self.kernel = kernel
+        self.tol = tol
         self.max_rows = max_rows
         self.random_state = random_state
 
@@ -118,7 +120,7 @@ class BERWSVM(ClassifierMixin, _KernelMachine):
         self.Z_ = (H[rows] - H[rows].mean(axis=0)) / n * np.sqrt(2 * self.beta * self.C * n)
         ZK = self.Z_.T @ kernel
         self.correction_ = np.linalg.solve(np.eye(len(ZK)) + ZK @ self.Z_, ZK)
-        self.svm_ = SVC(kernel="precomputed", C=self.C, class_weight=self.class_weight, tol=2e-4)
+        self.svm_ = SVC(kernel="precomputed", C=self.C, class_weight=self.class_weight, tol=self.tol)
         self.svm_.set_params(break_ties=True).fit(self._hybrid(kernel), y[rows])
         return self
 
@@ -164,7 +166,7 @@ class BERWSVR(MultiOutputMixin, RegressorMixin, _KernelMachine):
         targets = y.reshape(len(y), -1).astype(float)
         rows = np.flatnonzero(weights)
         rows = rows[training_rows(targets[rows].mean(axis=1), self.max_rows, self.random_state)]
-        kernel = self._training_kernel(X, rows, weights[rows]).astype(float, copy=False)
+        kernel = self._training_kernel(X, rows, weights[rows]).astype(float)  # A copy, for _solve to spoil.
         terms = np.empty((len(y), 0)) if terms is None else _terms(terms, len(y))
         # Centred, so that a prediction without terms is that for a row with average ones.
         self.terms_mean_ = np.average(terms[rows], axis=0, weights=weights[rows])

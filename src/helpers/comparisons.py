@@ -11,12 +11,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from helpers.messages import Refusal, some, unknown
-from helpers.pooling import interval, pool
+from helpers.pooling import Pooled, interval, pool
 
 MIN_AUTHORS, MIN_CHARACTERS = 3, 10
-# A few authors can agree by luck. tau then comes out as 0, the largest cast takes over, and the test fires
-# too often. So the weights suppose that authors differ by at least a small effect.
-LEAST_TAU = 0.2
 WITHIN, BETWEEN, OWN = "within books", "between authors", "these characters only"
 
 Labels = str | Sequence[str] | None
@@ -184,6 +181,12 @@ def _within_cells(plan: Plan, y: np.ndarray) -> _Studies:
     return _Studies(author, effects, variance / weight, df, imbalance, (variance / spread)[:, 0])
 
 
+def _pool_authors(effects: np.ndarray, variances: np.ndarray) -> Pooled:
+    # A few authors can agree by luck: tau² comes out as 0, the largest cast takes over, and the test fires
+    # too often. So the weights put a floor under tau², which falls as its standard error does, by 1 / √df.
+    return pool(effects, variances, "DL", "knha", least_tau2=0.09 / np.sqrt(effects.shape[-1] - 1))
+
+
 def _between_authors(plan: Plan, y: np.ndarray) -> Estimate:
     """Each author counts once on a side. The error is clustered by author, who may be on both."""
     rows = plan.rows()
@@ -215,7 +218,7 @@ def estimate(plan: Plan, values: np.ndarray) -> Estimate:
         weights, df = 1 / studies.variances / precision[:, None], studies.df
         effect, variance, tau = (weights * studies.effects).sum(-1), 1 / precision, np.full(len(y), np.nan)
     else:
-        pooled = pool(studies.effects, studies.variances, "DL", "knha", LEAST_TAU)
+        pooled = _pool_authors(studies.effects, studies.variances)
         weights, df = pooled.weights, len(studies.author) - 1
         effect, variance, tau = pooled.effect, pooled.se**2, np.sqrt(pooled.tau2)
     variance = variance + (weights * studies.imbalance).sum(-1) ** 2 * studies.slope_variance
@@ -306,7 +309,7 @@ def author_effects(
     low, high, _ = interval(effects, se, studies.df or np.inf)
     weights = 1 / variances / (1 / variances).sum()
     if plan.design == WITHIN and len(effects) > 1:
-        weights = pool(effects, variances, least_tau=LEAST_TAU).weights
+        weights = _pool_authors(effects, variances).weights
     counts = pd.crosstab(plan.author[rows], plan.side[rows]).to_numpy().T
     values = [plan.authors[studies.author], effects, low, high, weights, *counts]
     return pd.DataFrame(dict(zip(columns, values, strict=True)))

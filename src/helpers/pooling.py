@@ -32,13 +32,13 @@ def interval(
 
 
 def pool(
-    effects: ArrayLike, variances: ArrayLike, method: str = "DL", test: str = "z", least_tau: float = 0.0
+    effects: ArrayLike, variances: ArrayLike, method: str = "DL", test: str = "z", least_tau2: float = 0.0
 ) -> Pooled:
     """Pool the studies along the last axis; any other axes are separate analyses.
 
     `method` is "EE" (equal effects), or random effects by "DL" (DerSimonian and Laird 1986) or "REML", with
     tau2 floored at 0. `test` is "z", or "knha" (Knapp and Hartung 2003: t with k - 1 degrees of freedom, not
-    truncated). The weights suppose that studies differ by at least `least_tau`, whatever tau2 says.
+    truncated). The weights use `least_tau2` in place of a smaller tau2.
     """
     for kind, name, known in (("method", method, ["DL", "REML", "EE"]), ("test", test, ["z", "knha"])):
         if name not in known:
@@ -62,7 +62,7 @@ def pool(
         before, tau2 = tau2, np.maximum(tau2 + change, 0)
         if (np.abs(tau2 - before) < 1e-10 * typical).all():
             break
-    w, effect, misfit = weigh(np.maximum(tau2, least_tau**2))
+    w, effect, misfit = weigh(np.maximum(tau2, least_tau2))
     se = np.sqrt((misfit.sum(-1) / (k - 1) if test == "knha" else 1) / w.sum(-1))
     low, high, p = interval(effect, se, k - 1 if test == "knha" else np.inf)
     i2 = 1 - (k - 1) / np.maximum(q, k - 1) if method == "EE" else tau2 / (tau2 + typical)
