@@ -23,9 +23,10 @@ _CREDIT = re.compile(
 _NOTE = re.compile(
     r"\W*(?:(?:original |e-?text )?transcriber\S* (?:notes?|comments?)|note of .{0,10}transcriber)", re.I
 )
+_SPEECH = re.compile(r"\s*[\"“‘].*[.!?—][\"”’]\s*")
 _NOTE_TALK = re.compile(
-    r"\b(?:e-?texts?|th(?:is|e) (?:original|text)|italics?|printer['’]s|typo\w+|punctuation|spellings?|hyphen\w*"
-    r"|footnotes|symbol|transcriber)\b",
+    r"\b(?:e-?texts?|th(?:is|e) (?:original|text)|italics?|printer['’]s|typo\w+|punctuation|spellings?"
+    r"|hyphen\w*|footnotes|symbol|hyperlinks?|this format|transcriber)\b",
     re.I,
 )
 _END_NOTE = re.compile(r"\W*(?:a )?note on the text\W*", re.I)
@@ -40,8 +41,8 @@ _RIGHTS = re.compile(
     re.I,
 )
 _IMPRINT = re.compile(
-    r"^[\W_]*(?:by|author of|illustrated|with (?:an? )?(?:illustrations|introduction))\b|\b(?:1[6-9]|20)\d\d\b"
-    r"|& co\b|\b(?:company|publishers?|press)\b(?!['’])",
+    r"^[\W_]*(?:by|author of|illustrated|with (?:an? )?(?:illustrations|introduction))\b"
+    r"|\b(?:1[6-9]|20)\d\d\b|& co\b|\b(?:company|publishers?|press)\b(?!['’])",
     re.I,
 )
 _OPENING = re.compile(
@@ -49,6 +50,11 @@ _OPENING = re.compile(
 )
 _THE_END = re.compile(r"[\W_]*(?:the end|finis)[\W_]*", re.I)
 _FOR_SALE = re.compile(r"\$ ?\d|\b(?:8vo|1[268]mo|cloth)\b|\b\d+s\. \d+d\.", re.I)
+_YEAR = re.compile(
+    r"(?:(?:copyright|©|entered|publi(?:shed|cation))\D{0,80}|^[ _(]*(?=\d{4}[ _).]*$))"
+    r"\b((?:1[5-9]|20)\d\d)\b",
+    re.I | re.M,
+)
 _FRONT = 60  # paragraphs within which the front matter lies
 
 
@@ -60,6 +66,33 @@ def unwrap(text: str) -> tuple[str, str]:
     return (text[: start.end()], text[start.end() :]) if start else ("", text)
 
 
+def is_whole(text: str) -> bool:
+    """Whether this is a plain Gutenberg text from its header to its closing line."""
+    text = text.replace("\r", "")
+    return bool(_END.search(text) and unwrap(text)[0]) and not text.lstrip().startswith("<")
+
+
+def describe(header: str) -> tuple[str, str]:
+    """The title and the author in a Gutenberg header."""
+    fields = dict(re.findall(r"^(Title|Author): *(.+)", header, re.M))
+    first_line = re.search(r"Gutenberg(?:['’]s| E-?\w+ of) ([^\n]+?),?\sby (.+)", header[:1000], re.I)
+    title, author = first_line.groups() if first_line else ("", "")
+    return str(fields.get("Title", title)), str(fields.get("Author", author))
+
+
+def first_year(header: str, text: str, imprint: str) -> int | None:
+    """The earliest year of printing or copyright in the front matter, which may be that of a reprint."""
+    front = [imprint, *re.findall(r"^Original publication:.*", header, re.M)]
+    for paragraph in re.split(r"\n{2,}", text[:10_000]):
+        if _OPENING.match(paragraph) or _LIST.fullmatch(paragraph):
+            break
+        if _RIGHTS.match(paragraph) or not (_CREDIT.search(paragraph) or _is_prose(paragraph)):
+            front.append(paragraph)
+        elif len(paragraph) > 600:
+            break
+    return min((int(year) for part in front for year in _YEAR.findall(part)), default=None)
+
+
 def trim(text: str, published: bool) -> list[str]:
     """The paragraphs of the work itself. Only a `published` file is searched for a title page."""
     # A paragraph keeps the blank lines above it, since a wide gap is a sign of a new section.
@@ -67,6 +100,8 @@ def trim(text: str, published: bool) -> list[str]:
     paragraphs = _without_notes([paragraph for paragraph in paragraphs if not paragraph.isspace()])
     if published:
         paragraphs = _without_title_page(_without_adverts(paragraphs))
+    else:
+        paragraphs[:_FRONT] = [line for line in paragraphs[:_FRONT] if not _is_notice(line)]
     paragraphs = [paragraph.strip("\n") for paragraph in _without_lists(paragraphs)]
     worded = [at for at, paragraph in enumerate(paragraphs) if re.search(r"[^\W_]", paragraph)]
     return paragraphs[worded[0] : worded[-1] + 1] if worded else []
@@ -78,11 +113,12 @@ def _is_prose(paragraph: str) -> bool:
     lower = sum(word.lstrip("_\"'“‘(")[:1].islower() for word in words)
     if len(words) < 4 or lower < len(words) / 2 or _PAGE_NUMBER.search(paragraph):
         return False
-    return lower > 40 or bool(re.search(r"[.!?,:;—-][\W_]*$", paragraph[-12:])) and not _is_entry(paragraph)
+    is_entry = re.match(r"\W*(?:(?i:chapter) \w+|[IVXL]+|\d+)(?:[.:]|--|—)", paragraph)
+    return lower > 40 or bool(re.search(r"[.!?,:;—-][\W_]*$", paragraph[-12:]) and not is_entry)
 
 
-def _is_entry(paragraph: str) -> bool:
-    return bool(re.match(r"\W*(?:(?i:chapter) \w+|[IVXL]+|\d+)(?:[.:]|--|—)", paragraph))
+def _is_notice(paragraph: str) -> bool:
+    return len(paragraph) < 300 and bool(_RIGHTS.match(paragraph) and re.search(r"\d{4}|reserved", paragraph))
 
 
 def _after_gap(paragraph: str) -> bool:
@@ -134,9 +170,8 @@ def _without_title_page(paragraphs: list[str]) -> list[str]:
             return front[at:] + paragraphs[size:]
         if _is_prose(paragraph) and len(paragraph.split()) > 12:
             break
-        if _IMPRINT.search(paragraph) and not _is_prose(paragraph):
-            start = at + 1
-        elif at and _words(front[at - 1]) == "by " and not _is_prose(paragraph):
+        is_byline = at and _words(front[at - 1]) == "by "
+        if (is_byline or _IMPRINT.search(paragraph)) and not _is_prose(paragraph):
             start = at + 1
     return front[start:] + paragraphs[size:]
 
@@ -159,17 +194,19 @@ def _list_end(paragraphs: list[str], first: int) -> int:
     if "contents" not in paragraphs[first - 1].lower():
         # Captions often quote the book, so they look like prose.
         for at in range(first + 1, min(first + 300, len(paragraphs))):
-            if _after_gap(paragraphs[at]):
+            if _after_gap(paragraphs[at]) or _LIST.fullmatch(paragraphs[at]):
                 return at
             if len(paragraphs[at]) > 400 or _OPENING.match(paragraphs[at]):
                 break
             if _is_prose(paragraphs[at]) and paragraphs[at].lstrip()[0] not in '"“_':
                 break
     stop = first
-    while stop < len(paragraphs) and not _is_prose(paragraphs[stop]):
+    while stop < len(paragraphs) and not (_is_prose(paragraphs[stop]) or _SPEECH.fullmatch(paragraphs[stop])):
         if _LIST.fullmatch(paragraphs[stop]):
             return stop
         stop += 1
+    if stop == first + 1 and paragraphs[first].strip().count("\n") == 0:
+        return first  # the list was empty, and this is a heading
     for at in range(max(first + 1, stop - 8), stop):
         entries = (_words(line) for entry in paragraphs[first:at] for line in entry.split("\n"))
         words = _words(paragraphs[at])
