@@ -1,6 +1,7 @@
 """A corpus: the user's tables, checked and made regular."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import pandas as pd
 
 from helpers.messages import Refusal, log, some, unknown
 from helpers.paths import DATA, texts_folder
-from helpers.sheets import find_sheet, header_name, numbers, read_sheet
+from helpers.sheets import SHEET_SUFFIXES, find_sheet, header_name, numbers, read_sheet
 
 SHIPPED = ("american", "paper", "sample")
 GROUPS = ["gender", "race", "class"]
@@ -22,7 +23,7 @@ _KEY = ["book", "character"]
 _BOOKS = ["book", "title", "author", "year", "file"]
 _CAST = [*_KEY, "aliases", "shared_aliases", "story", "narrator", *GROUPS]
 _FIXED = {*_BOOKS, *_CAST, "text", "passages", "mentions", "start", "end", "voice", "blinded", "used"}
-_REMARK = re.compile(r"(.*_)?(notes?|comments?|cues?|evidence|basis|id|url)")
+_REMARK = re.compile(r"(.*_)?(notes?|comments?|remarks?|cues?|evidence|basis|id|url)")
 # What a table of passages may call each column, the likeliest name first.
 _SYNONYMS = {
     "text": "text passage sentence excerpt text_excerpt text_snippet snippet passage_text text_passage "
@@ -89,6 +90,8 @@ def corpus_path(name_or_path: Corpus | Path | str) -> Path:
         beside = [other for other in path.parent.glob("[!._]*") if other.is_dir()] if path.parent.name else []
         hint = unknown("corpus", name_or_path, [*SHIPPED, *beside])
         raise Refusal(f"{hint} A corpus of your own is the path of its folder or table.")
+    if path.is_file() and path.suffix.lower() not in SHEET_SUFFIXES:
+        raise Refusal(f"{path} is not a CSV or XLSX table. For books, give the folder that holds them.")
     path = path.resolve()
     return path.parent if path.is_file() and path.stem.lower() in ("books", "cast") else path
 
@@ -161,8 +164,8 @@ def _read_cast(path: Path, books: pd.DataFrame) -> pd.DataFrame:
     _check_unique(cast, _KEY, path)
     for name in ("aliases", "shared_aliases", "story"):
         cast[name] = cast[name].str.replace(r"\s*\|[\s|]*", "|", regex=True).str.strip("|")
-    yes, no = ["1", "1.0", "1,0", "yes", "y", "true", "x"], ["0", "0.0", "0,0", "no", "n", "false", ""]
-    cast["narrator"] = _choose(cast.narrator, yes + no, path).isin(yes)
+    answers = dict.fromkeys(["yes", "y", "true", "x"], "1") | dict.fromkeys(["no", "n", "false"], "0")
+    cast["narrator"] = numbers(cast.narrator.str.lower().replace(answers), path) > 0
     return _regular(cast.drop(columns=_BOOKS[1:], errors="ignore"), _KEY)
 
 
@@ -170,6 +173,7 @@ def _read_ratings(path: Path | None, cast: pd.DataFrame, not_traits: set[str]) -
     if path is None:
         return cast[_KEY].head(0)
     sheet = read_sheet(path, _KEY)
+    _check_filled(sheet, _KEY, path)
     _check_unique(sheet, _KEY, path)
     places = _keys(cast, _KEY).get_indexer(_keys(sheet, _KEY))
     if strangers := [f"{name} (row {row})" for row, name in sheet.character[places < 0].items()]:
@@ -221,11 +225,18 @@ def _read_passages(path: Path, columns: dict[str, str]) -> tuple[pd.DataFrame, p
     _check_filled(table, ["character", "text"], path)
     table["year"] = numbers(table.year, path, whole=True)
     table["book"] = table.book.where(table.book != "", table.title)
-    for name in ("book", "character"):
+    if table.book.ne("").any():
+        _check_filled(table, ["book"], path)
+    for name in _KEY:
         table[name] = _one_spelling(table[name], usual=())
     further = _label_columns(table)
     for name in ["author", *GROUPS, *further]:
-        table[name] = _one_spelling(table[name])
+        # A label typed on only one of a character's rows, or an author on one of a book's, holds for all.
+        typed = _one_spelling(table[name]).where(table[name] != "")
+        same = typed.groupby([table[key] for key in (["book"] if name == "author" else _KEY)])
+        table[name] = typed.fillna(same.transform("first").where(same.transform("nunique") == 1)).fillna(
+            "Unknown"
+        )
     table["book"] = _tell_apart(table, ["book"], ["author"], path)
     table["character"] = _tell_apart(table, _KEY, GROUPS, path)
     table["title"] = table.title.where(table.title != "", table.book)
@@ -275,7 +286,7 @@ def _tell_apart(table: pd.DataFrame, key: list[str], labels: list[str], path: Pa
 
 
 def _fold(label: str) -> str:
-    return " ".join(label.casefold().replace("’", "'").split())
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().replace("’", "'").split())
 
 
 def _keys(table: pd.DataFrame, names: list[str]) -> pd.Index:

@@ -50,9 +50,10 @@ def read_sheet(path: Path, required: Sequence[str] = (), expected: Collection[st
     data = read_bytes(path)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise Refusal(f"{path} is an old or password-protected Excel file. Save it as XLSX or CSV.")
-    rows = (_workbook_rows if data.startswith(b"PK\3\4") else _csv_rows)(data, path, wanted)
+    is_workbook = data.startswith(b"PK\3\4")
+    rows = (_workbook_rows if is_workbook else _csv_rows)(data, path, wanted)
     if not any(map(any, rows)):
-        raise Refusal(f"{path} is empty. Give it a row of column names ({some(required)}) and rows below.")
+        raise Refusal(f"{path} is empty. Give it a row of column names and rows below.")
     top = -_header_fit(rows, wanted)[-1]
     header = [header_name(cell) for cell in rows[top]]
     names = [name for name in header if name]
@@ -62,7 +63,7 @@ def read_sheet(path: Path, required: Sequence[str] = (), expected: Collection[st
         raise Refusal(f"{path}, row {top + 1}: two columns are named {some(twice)}. Rename one.")
     records = {}
     for number, row in enumerate(rows[top + 1 :], top + 2):
-        if any(cell.strip() for cell in row[len(header) :]):
+        if not is_workbook and any(cell.strip() for cell in row[len(header) :]):
             raise Refusal(
                 f"{path}, row {number}: more cells than column names. "
                 "Put double quotes round a cell that holds the separator."
@@ -79,7 +80,9 @@ def numbers(column: pd.Series, path: Path, whole: bool = False) -> pd.Series:
     blank = column.str.fullmatch(r"|#?n/?a|nan|none|null|unknown|n\.d\.|[-–—?]", case=False)
     typed = column.mask(blank).str.replace(",", ".").str.replace("−", "-")
     values = pd.to_numeric(typed, errors="coerce").astype(float)
-    wrong = ~blank & ~(values.abs() < 1e15) | (whole & (values % 1 > 0))
+    wrong = ~blank & ~(values.abs() < 1e15)
+    if whole:  # in "2,000" the comma is no decimal mark
+        wrong |= (values % 1 > 0) | column.str.fullmatch(r"\d{1,3}[.,]\d{3}")
     if wrong.any():
         row, kind = wrong.idxmax(), "a whole number" if whole else "a number"
         raise Refusal(
@@ -140,15 +143,19 @@ def _csv_rows(data: bytes, path: Path, wanted: set[str]) -> Rows:
 
 
 def _workbook_rows(data: bytes, path: Path, wanted: set[str]) -> Rows:
+    import openpyxl
+
+    tables = []
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings(action="ignore"):
-            check_size(path.name, sum(member.file_size for member in archive.infolist()))
-            sheets = pd.read_excel(
-                io.BytesIO(data), sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl"
-            )
+        check_size(
+            path.name, sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
+        )
+        with warnings.catch_warnings(action="ignore"):  # about styles, which we do not read
+            for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+                sheet.reset_dimensions()  # the size that a sheet claims is often wrong
+                tables.append([["" if cell is None else str(cell) for cell in row] for row in sheet.values])
     except Refusal:
         raise
     except Exception as error:  # a damaged workbook can fail in the zip, the XML or the cells
         raise Refusal(f"{path} is not a readable XLSX workbook. Save it again as XLSX or CSV.") from error
-    tables = [sheet.fillna("").to_numpy().tolist() for sheet in sheets.values()]
-    return max(tables, key=lambda rows: (_header_fit(rows, wanted)[0], bool(rows)))
+    return max(tables, key=lambda rows: (_header_fit(rows, wanted)[0], bool(rows)), default=[])
