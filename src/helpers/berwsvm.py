@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
@@ -15,7 +14,7 @@ from sklearn.utils.validation import _check_sample_weight, check_array, check_is
 
 from helpers.messages import Refusal, log, unknown
 
-MAX_ROWS = 5_000  # The kernel is quadratic: 200 MB at this size, and a fit holds up to four of them.
+MAX_ROWS = 5_000  # The kernel is quadratic: 200 MB at this size, and a fit holds up to five of them.
 CHUNK = 1_000
 MAX_STEPS = 10_000
 
@@ -24,9 +23,7 @@ def training_rows(strata: np.ndarray, most: int, seed: int) -> np.ndarray:
     """Every row or, past `most`, a seeded sample spread evenly over the sorted strata."""
     if len(strata) <= most:
         return np.arange(len(strata))
-    log.warning(
-        f"The kernel is limited to {most:,} rows: training on a stratified sample of {len(strata):,}."
-    )
+    log.warning(f"Too many rows for the kernel: training on a stratified {most:,} of {len(strata):,}.")
     order = np.lexsort((np.random.default_rng(seed).random(len(strata)), strata))
     return np.sort(order[np.linspace(0, len(strata) - 1, most).round().astype(int)])
 
@@ -48,7 +45,7 @@ class _KernelMachine(BaseEstimator):
     def _training_kernel(
         self, X: np.ndarray, rows: np.ndarray, weights: np.ndarray | None = None
     ) -> np.ndarray:
-        """Equation 7, where gamma is 1 / 2σ²: by default 1 / the total variance of X."""
+        """Equation 7, where gamma is 1 / 2σ²: by default σ² is the mean squared distance between rows."""
         self.rows_ = rows
         if self.kernel == "precomputed":
             if X.shape[0] != X.shape[1]:
@@ -58,7 +55,7 @@ class _KernelMachine(BaseEstimator):
             raise unknown("kernel", self.kernel, ["rbf", "precomputed"])
         self.vectors_ = X[rows].astype(float)
         centred = self.vectors_ - np.average(self.vectors_, axis=0, weights=weights)
-        self.gamma_ = self.gamma or 1 / (np.average(centred**2, axis=0, weights=weights).sum() or 1)
+        self.gamma_ = self.gamma or 0.25 / (np.average(centred**2, axis=0, weights=weights).sum() or 1)
         return rbf_kernel(self.vectors_, gamma=self.gamma_)
 
     def _kernel_chunks(self, X: Any) -> Iterator[np.ndarray]:
@@ -79,8 +76,8 @@ class BERWSVM(ClassifierMixin, _KernelMachine):
         ‖w‖² / 2Cn  +  Σ weight · hinge / n  +  beta · Σ cov(f, H)²
 
     where H is the one-hot form of the other group attributes. The paper leaves this last term open. Both
-    losses are means, so a beta means the same at any n: 0 is a plain weighted SVM, 1 is moderate, and by
-    100 almost no covariance is left in the training rows. Prediction needs no attributes.
+    losses are means, so a beta means the same at any n: 0 is a plain weighted SVM, 1 is moderate, and past
+    100 little more changes. Prediction needs no attributes.
     """
 
     def __init__(
@@ -190,7 +187,7 @@ class BERWSVR(MultiOutputMixin, RegressorMixin, _KernelMachine):
         rho = 0.6 * np.sqrt(max(variance, 1e-6) * scale / self.C)  # Sets the speed, never the answer.
         ridge, bound = (rho / weights)[:, None], (self.C * weights)[:, None]
         kernel[np.diag_indices_from(kernel)] += ridge[:, 0]
-        inverse = linalg.inv(kernel.T, overwrite_a=True, check_finite=False)
+        inverse = np.linalg.inv(kernel)
         leverage = inverse @ basis
         to_coef = np.linalg.pinv(basis.T @ leverage, rtol=1e-10, hermitian=True) @ leverage.T
         inverse -= leverage @ to_coef

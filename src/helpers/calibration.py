@@ -48,7 +48,7 @@ def false_positives(
     seed: int = 0,
     author_sd: float = 0.0,
 ) -> pd.DataFrame:
-    """For each contrast (by, group, against, trait), the `rate` of p < 0.05 with labels shuffled within books.
+    """For each contrast (by, group, against, trait), the `rate` of p < 0.05 when shuffled within books.
 
     It should be near 0.05. With `author_sd`, each author also gets a true effect of their own, drawn around
     zero. `status` is "ok", "too few", or "no score" for a trait that the table lacks.
@@ -74,7 +74,7 @@ def planted_power(
     seed: int = 0,
     author_sd: float = 0.0,
 ) -> pd.Series:
-    """Shuffle, add `effect` SD to the group: how often it is found (`power`) and in the interval (`coverage`)."""
+    """How often `effect` SD added to a shuffled group is found (`power`), and bracketed (`coverage`)."""
     plan = make_plan(scores, trait, by, group, against)
     shares = _trials(plan, effect, author_sd, shuffles, seed)
     return pd.Series({"power": shares["found"], "coverage": shares["covered"], **_support(plan)}, name=trait)

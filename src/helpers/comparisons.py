@@ -15,6 +15,7 @@ from helpers.pooling import Pooled, interval, pool
 
 MIN_AUTHORS, MIN_CHARACTERS = 3, 10
 WITHIN, BETWEEN, OWN = "within books", "between authors", "these characters only"
+CONFOUNDED = "The column to adjust for only repeats the grouping. Adjust for another, or for none."
 
 Labels = str | Sequence[str] | None
 
@@ -152,9 +153,13 @@ class _Studies(NamedTuple):
 
 def _within_cells(plan: Plan, y: np.ndarray) -> _Studies:
     rows, signs = plan.rows(), np.array(plan.signs)
-    _, starts, sizes = np.unique(plan.cell[rows] * len(signs) + plan.side[rows], True, return_counts=True)
+    _, starts, sizes = np.unique(
+        plan.cell[rows] * len(signs) + plan.side[rows], return_index=True, return_counts=True
+    )
     precision = 1 / (1 / sizes).reshape(-1, len(signs)).sum(-1)
-    author, firsts = np.unique(plan.author[rows[starts[:: len(signs)]]] * (not plan.by_book), True)
+    # Cells that span books span authors too, and make a single study.
+    study = plan.author[rows[starts[:: len(signs)]]] * (not plan.by_book)
+    author, firsts = np.unique(study, return_index=True)
     weight = np.add.reduceat(precision, firsts)
 
     def sums(values: np.ndarray) -> np.ndarray:
@@ -174,6 +179,8 @@ def _within_cells(plan: Plan, y: np.ndarray) -> _Studies:
     if spread > 1e-20 * (plan.covariate[rows] ** 2).sum():
         slope = dot(residuals, x) / spread
         effects, residuals, df = effects - slope * imbalance, residuals - slope * x, df - 1
+    elif np.abs(imbalance).max() > 1e-9:
+        raise Refusal(CONFOUNDED)
     else:
         spread = np.full((1, 1), np.inf)
     # One variance for all cells, since many hold one character. If all do, that of the score itself.
@@ -189,22 +196,22 @@ def _pool_authors(effects: np.ndarray, variances: np.ndarray) -> Pooled:
 
 def _between_authors(plan: Plan, y: np.ndarray) -> Estimate:
     """Each author counts once on a side. The error is clustered by author, who may be on both."""
-    rows = plan.rows()
-    y, side, author = y[:, rows], plan.side[rows], plan.author[rows]
+    rows = np.sort(plan.rows())  # The same order for either side first, so that a swap is exact.
+    side, author = plan.side[rows], plan.author[rows]
     units, unit, sizes = np.unique(author * 2 + side, return_inverse=True, return_counts=True)
     root, k = sizes[unit] ** -0.5, np.bincount(units % 2)
-    held = np.column_stack([pd.get_dummies(plan.cell[rows]).to_numpy(float), plan.covariate[rows]])
-    held, y, x = held * root[:, None], y * root, (0.5 - side) * root
-    x, y = (a - a @ held @ np.linalg.pinv(held) for a in (x, y))
-    effect = y @ x / max(x @ x, 1e-12)
-    residuals = (y - effect[:, None] * x) / np.sqrt(1 - 1 / k[side])
-    errors = pd.DataFrame((residuals * x).T).groupby(author).sum().to_numpy() / max(x @ x, 1e-12)
-    se = np.linalg.norm(errors, axis=0) if x @ x > 1e-12 else np.full(len(y), np.inf)
+    held = np.column_stack([pd.get_dummies(plan.cell[rows]), plan.covariate[rows]]) * root[:, None]
+    x, y = (a - a @ held @ np.linalg.pinv(held) for a in ((0.5 - side) * root, y[:, rows] * root))
+    if x @ x < 1e-12:
+        raise Refusal(CONFOUNDED)
+    effect = y @ x / (x @ x)
+    residuals = pd.DataFrame((y - effect[:, None] * x).T).div(np.sqrt(1 - 1 / k[side]), axis=0)
+    errors = residuals.mul(x / (x @ x), axis=0).groupby(author).sum()
     df = min((1 / k).sum() ** 2 / (1 / k**2 / (k - 1)).sum(), len(errors) - 1)  # Satterthwaite
-    means = pd.DataFrame((residuals * root).T).groupby(unit).sum().to_numpy()
-    noise = ((residuals / root - means.T[:, unit]) ** 2).sum(-1) / max(len(rows) - len(units), 1)
-    tau2 = (means**2).mean(0) - noise * (1 / sizes).mean()
-    return Estimate(effect, *interval(effect, se, df), np.sqrt(np.maximum(tau2, 0)))
+    by_unit = residuals.div(root, axis=0).groupby(unit)
+    tau2 = (by_unit.mean() ** 2).mean() - by_unit.var().mean().fillna(0) * (1 / sizes).mean()
+    tau = np.sqrt(tau2.clip(lower=0).to_numpy())
+    return Estimate(effect, *interval(effect, np.linalg.norm(errors, axis=0), df), tau)
 
 
 def estimate(plan: Plan, values: np.ndarray) -> Estimate:
@@ -267,20 +274,19 @@ def compare(
     """
     plan = make_plan(scores, trait, by, group, against, holding, adjusting)
     result, label = _result(plan), Grouping(scores, by)
-    names = [" or ".join(_split(group)), " or ".join(_split(against)) or "other known"]
-    counts = (
-        f"{result['characters_group']:,} {names[0]} against {result['characters_against']:,} {names[1]}"
-        f" characters, by {result['authors']} author{'s' * (result['authors'] != 1)}"
-    )
+    names = [" or ".join(_split(group)), " or ".join(_split(against)) or "all others known"]
+    sides = [
+        f"{names[side]} ({result[used]:,} of {(plan.side == side).sum():,} characters)"
+        for side, used in enumerate(["characters_group", "characters_against"])
+    ]
+    counts = f"{' against '.join(sides)}, by {result['authors']} author{'s' * (result['authors'] != 1)}"
     note = [f"Too few: {counts}; {plan.shortfall()}." if result["status"] != "ok" else f"{counts}."]
     if absent := [name for name in _split(group) + _split(against) if plain(name) not in label.keys]:
         note.append(f"No character has the {by} {some(absent)}; the labels are: {some(label.names, 20)}.")
     if plan.design == OWN and result["status"] == "ok":
         note.append("With fewer than three authors, this describes these characters and claims nothing more.")
     if {0, 1} <= set(plan.side.tolist()) and (left_out := _left_out(plan)):
-        note.append(
-            f"Books left out for lacking {'both sides' if plan.by_book else 'one side'}: {some(left_out)}."
-        )
+        note.append(f"Books left out for lacking a side: {some(left_out)}.")
     return pd.Series({**result, "note": " ".join(note)}, name=trait)
 
 
@@ -370,7 +376,8 @@ def intersections(
     result = pd.DataFrame(rows, columns=[first, second, *kept, *extras])
     result.insert(6, "p_corrected", corrected(result["p"]))
     # With two labels in a column, two rows are one test with its sign turned, and count once.
-    _, once, twin = np.unique(result["interaction"].abs().astype(float).round(10), True, True)
+    size = result["interaction"].astype(float).abs().round(10)
+    _, once, twin = np.unique(size, return_index=True, return_inverse=True)
     result.insert(
         len(kept) + 7, "interaction_p_corrected", corrected(result["interaction_p"].iloc[once])[twin]
     )

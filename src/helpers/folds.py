@@ -82,7 +82,7 @@ def _classifier(model: str, beta: float, seed: int) -> Any:
     raise unknown("model", model, MODELS)
 
 
-def _squared_distances(vectors: ArrayLike) -> np.ndarray:
+def _squared_distances(vectors: np.ndarray) -> np.ndarray:
     centred = (vectors - np.mean(vectors, axis=0)).astype(np.float32)  # Centring keeps float32 accurate.
     products = centred @ centred.T
     return products.diagonal()[:, None] + products.diagonal() - 2 * products
@@ -120,7 +120,7 @@ def cross_predict(
         classifier, X = _classifier(model, beta, seed), features
         if distances is not None:
             X = distances.take(train, axis=1)
-            X *= -2 / (X.mean(axis=1)[train].mean() or 1)  # BERWSVM's own gamma: 1 / the total variance.
+            X /= -2 * (X.mean(axis=1)[train].mean() or 1)  # Equation 7, with BERWSVM's default σ.
             np.exp(X, out=X)
             classifier.set_params(kernel="precomputed")
         extra = {"attributes": np.asarray(attributes)[train]} if is_svm and attributes is not None else {}
