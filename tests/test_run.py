@@ -40,7 +40,9 @@ def notebooks(tmp_path, monkeypatch):
         SAVE.format("a", "[corpus, seed, full, columns]"),
         "full = True\ncolumns = {}",
     )
-    second = SAVE.format("b", "[sys.executable, 'full' in dir()]")
+    second = SAVE.format(
+        "b", "[sys.executable, 'full' in dir(), bool(get_ipython().kernel.parent.curve_secretkey)]"
+    )
     write(folder / "01_second.ipynb", second, portrayal={"needs": "books"})
     return folder
 
@@ -66,7 +68,7 @@ def test_each_corpus_gets_the_notebooks_and_parameters_that_suit_it(notebooks, t
     }
     assert saved("out/figures/paper/a") == ["paper", 3, False, {}]
     assert saved("out/figures/sample-own/a")[0] == str(mine)
-    assert saved("out/figures/sample-own/b") == [sys.executable, False]
+    assert saved("out/figures/sample-own/b") == [sys.executable, False, True]
     assert prepared == [("paper", 3), ("sample-own", 3)]
     assert [path.name for path in Path("out/runs/paper").glob("[!.]*")] == ["00_first.ipynb"]
     assert before == {path: path.read_bytes() for path in notebooks.iterdir()}

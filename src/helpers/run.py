@@ -209,6 +209,8 @@ def _execute(notebook: NotebookNode, env: dict[str, str], kernels: list[Any]) ->
     )
     record = NotebookExecutionManager(notebook, progress_bar=False)
     client = PapermillNotebookClient(record, km=kernel, startup_timeout=300, iopub_timeout=60)
+    # A normal shutdown starts with an interrupt, which the kernel would sometimes log as an error.
+    client.extra_arguments = ["--IPKernelApp.log_level=CRITICAL"]
     client.on_notebook_start = lambda notebook: kernels.append(kernel.provisioner.process)
     notebook.metadata.pop("widgets", None)
     record.notebook_start()
