@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from statsmodels.regression.linear_model import WLS
 from statsmodels.stats.meta_analysis import combine_effects
 
 from helpers.messages import Refusal
@@ -80,3 +81,10 @@ def test_a_batch_gives_what_its_rows_give_in_any_order(seed, k, method):
 def test_what_cannot_be_pooled_is_refused(arguments):
     with pytest.raises(Refusal):
         pool(*arguments)
+
+
+def test_the_robust_error_is_the_sandwich_of_statsmodels():
+    effects, variances = STUDIES["bcg"]
+    ours = pool(effects, variances, test="robust", least_tau2=0.5)
+    theirs = WLS(effects, np.ones(13), 1 / (variances + 0.5)).fit(cov_type="HC2", use_t=True)
+    assert (ours.effect, ours.se, ours.p) == pytest.approx((*theirs.params, *theirs.bse, *theirs.pvalues))

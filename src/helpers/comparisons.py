@@ -191,7 +191,8 @@ def _within_cells(plan: Plan, y: np.ndarray) -> _Studies:
 def _pool_authors(effects: np.ndarray, variances: np.ndarray) -> Pooled:
     # A few authors can agree by luck: tau² comes out as 0, the largest cast takes over, and the test fires
     # too often. So the weights put a floor under tau², which falls as its standard error does, by 1 / √df.
-    return pool(effects, variances, "DL", "knha", least_tau2=0.09 / np.sqrt(effects.shape[-1] - 1))
+    # The robust interval allows for scores that spread more in one book than in another.
+    return pool(effects, variances, "DL", "robust", least_tau2=0.25 / np.sqrt(effects.shape[-1] - 1))
 
 
 def _between_authors(plan: Plan, y: np.ndarray) -> Estimate:
@@ -267,8 +268,8 @@ def compare(
 
     Either side may be several labels, in a list or joined by |. Without `against`, it is every other known
     character. The difference is taken within each book, an author's books are combined, and authors are
-    pooled by random effects (DerSimonian-Laird) with a 95% Knapp-Hartung interval; `tau` is how much they
-    differ. A grouping that never varies within a book is compared between authors. One or two authors get
+    pooled by random effects (DerSimonian-Laird) with a robust 95% Knapp-Hartung interval; `tau` is how much
+    they differ. A grouping that never varies within a book is compared between authors. One or two authors get
     a t test of their own characters. `holding` names a column of labels to hold fixed (Unknown is one of
     them), and `adjusting` a numeric covariate.
     """

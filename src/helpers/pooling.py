@@ -37,10 +37,14 @@ def pool(
     """Pool the studies along the last axis; any other axes are separate analyses.
 
     `method` is "EE" (equal effects), or random effects by "DL" (DerSimonian and Laird 1986) or "REML", with
-    tau2 floored at 0. `test` is "z", or "knha" (Knapp and Hartung 2003: t with k - 1 degrees of freedom, not
-    truncated). The weights use `least_tau2` in place of a smaller tau2.
+    tau2 floored at 0. `test` is "z", "knha" (Knapp-Hartung: t with k - 1 degrees of freedom, not truncated)
+    or "robust": its sandwich (HC2) form, the same under equal weights, which does not need the variances to
+    be right. The weights use `least_tau2` in place of a smaller tau2.
     """
-    for kind, name, known in (("method", method, ["DL", "REML", "EE"]), ("test", test, ["z", "knha"])):
+    for kind, name, known in (
+        ("method", method, ["DL", "REML", "EE"]),
+        ("test", test, ["z", "knha", "robust"]),
+    ):
         if name not in known:
             raise unknown(kind, name, known)
     y, v = np.broadcast_arrays(np.atleast_1d(effects).astype(float), np.asarray(variances, float))
@@ -63,7 +67,9 @@ def pool(
         if (np.abs(tau2 - before) < 1e-10 * typical).all():
             break
     w, effect, misfit = weigh(np.maximum(tau2, least_tau2))
-    se = np.sqrt((misfit.sum(-1) / (k - 1) if test == "knha" else 1) / w.sum(-1))
-    low, high, p = interval(effect, se, k - 1 if test == "knha" else np.inf)
+    share = w / w.sum(-1, keepdims=True)
+    scale = (misfit * (share / (1 - share) if test == "robust" else 1 / (k - 1))).sum(-1)
+    se = np.sqrt((1 if test == "z" else scale) / w.sum(-1))
+    low, high, p = interval(effect, se, np.inf if test == "z" else k - 1)
     i2 = 1 - (k - 1) / np.maximum(q, k - 1) if method == "EE" else tau2 / (tau2 + typical)
-    return Pooled(effect, se, low, high, p, tau2, q, 100 * i2, w / w.sum(-1, keepdims=True))
+    return Pooled(effect, se, low, high, p, tau2, q, 100 * i2, share)
