@@ -269,8 +269,8 @@ def compare(
     Either side may be several labels, in a list or joined by |. Without `against`, it is every other known
     character. The difference is taken within each book, an author's books are combined, and authors are
     pooled by random effects (DerSimonian-Laird) with a robust 95% Knapp-Hartung interval; `tau` is how much
-    they differ. A grouping that never varies within a book is compared between authors. One or two authors get
-    a t test of their own characters. `holding` names a column of labels to hold fixed (Unknown is one of
+    they differ. A grouping that never varies within a book is compared between authors. One or two authors
+    get a t test of their own characters. `holding` names a column of labels to hold fixed (Unknown is one of
     them), and `adjusting` a numeric covariate.
     """
     plan = make_plan(scores, trait, by, group, against, holding, adjusting)
