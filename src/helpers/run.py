@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 import joblib
@@ -209,17 +209,18 @@ def _execute(notebook: NotebookNode, env: dict[str, str], kernels: list[Any]) ->
     )
     record = NotebookExecutionManager(notebook, progress_bar=False)
     client = PapermillNotebookClient(record, km=kernel, startup_timeout=300, iopub_timeout=60)
-    # A normal shutdown starts with an interrupt, which the kernel would sometimes log as an error.
-    client.extra_arguments = ["--IPKernelApp.log_level=CRITICAL"]
     client.on_notebook_start = lambda notebook: kernels.append(kernel.provisioner.process)
     notebook.metadata.pop("widgets", None)
     record.notebook_start()
-    try:
-        client.execute(env=env, cleanup_kc=True)
-    except RuntimeError as error:
-        return 0, f"{error}. It may have run out of memory."
-    finally:
-        record.notebook_complete()
+    # A kernel sometimes logs errors during a normal shutdown, so its log is read only if it dies.
+    with TemporaryFile("w+", encoding="utf-8", errors="replace") as console:
+        try:
+            client.execute(env=env, cleanup_kc=True, stdout=console, stderr=console)
+        except RuntimeError as error:
+            console.seek(0)
+            return 0, f"{error}. {console.read()[-300:].strip() or 'It may have run out of memory.'}"
+        finally:
+            record.notebook_complete()
     # papermill carries on after an error that an Output widget has caught.
     holders = [*notebook.cells, *client.widget_state.values()]
     errors = (
