@@ -1,0 +1,144 @@
+import re
+import textwrap
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from helpers.people import COLUMNS, propose_cast
+from helpers.text import read_book
+
+
+def people(text, least=1):
+    return {frozenset(aliases.split("|")) for aliases in propose_cast(text, least).aliases}
+
+
+def each(*groups):
+    return {frozenset(group.split("|")) for group in groups}
+
+
+def column(text, name):
+    return propose_cast(text, 1).set_index("character")[name].to_dict()
+
+
+def test_husband_and_wife_are_two_people():
+    assert column("Mr. Bell wept. Mrs. Bell did not.", "gender") == {
+        "Mr. Bell": "Male",
+        "Mrs. Bell": "Female",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Ada mended the sail.", ["Ada"]),
+        ("Ada gave Eli the rope.", ["Ada", "Eli"]),
+        ("Ada and Eli mended the sail.", ["Ada", "Eli"]),
+        ('Ada shut the gate. "Eli is lazy," she said.', ["Ada", "Eli"]),
+        ("“Adieu,” said Zoë. Émile bowed.", ["Zoë", "Émile"]),
+        ("Mrs. O’Dell wasn’t proud—not she!", ["Mrs. O'Dell"]),
+        ("Presently Ada laughed. _Eli_ frowned, and Eli's dog barked.", ["Ada", "Eli"]),
+        ("Mr. Bell wept. Mrs. Bell did not. Miss Bell laughed.", ["Mr. Bell", "Mrs. Bell", "Miss Bell"]),
+        ("Mr. John Bell wept. Mrs. John Bell did not.", ["Mr. John Bell", "Mrs. John Bell"]),
+        ("Tom Reed came in. Tom smiled. Then Uncle Tom spoke.", ["Tom Reed|Tom|Uncle Tom"]),
+        ("Elizabeth Reed came in. Lizzie smiled.", ["Elizabeth Reed|Lizzie"]),
+        ("Elizabeth Reed looked at Lizzie, and Lizzie smiled.", ["Elizabeth Reed", "Lizzie"]),
+        ('Hugh Reed rode up. "Yes, Marse Hugh. Yes, Mas\'r Hugh."', ["Hugh Reed|Marse Hugh|Mas'r Hugh"]),
+        ("Mr. St. Ives bowed. Pierre de la Tour bowed too.", ["Mr. St. Ives", "Pierre de la Tour"]),
+        ("Mrs. Bellamy rose. Mrs. B. frowned.", ["Mrs. Bellamy|Mrs. B"]),
+        (
+            "Ada sailed in the Petrel from Salem on Monday. God knew the French waited in Water Street.",
+            ["Ada"],
+        ),
+        ("CHAPTER I\n\nThe Storm Breaks\n\nAda mended the sail.", ["Ada"]),
+        pytest.param("Ada" + " " * 200_000 + "wept.", ["Ada"], id="a long gap"),
+        ("the rain fell.", []),
+        ("", []),
+    ],
+)
+def test_names_are_found_and_joined(text, expected):
+    assert people(text) == each(*expected)
+
+
+@pytest.mark.parametrize("sentence", ["Ada mended the sail. ", "Ada was tired. "])
+def test_a_name_that_only_opens_sentences_counts_from_the_threshold(sentence):
+    assert people(sentence * 5, 5) == each("Ada")
+    assert people(sentence * 4, 5) == set()
+
+
+def test_a_name_of_two_people_is_shared():
+    scene = "George {} came in. George {} sat down. George smiled. George spoke. " + "it rained on. " * 200
+    cast = propose_cast(scene.format("Reed", "Reed") + scene.format("Hale", "Hale"), 1)
+    assert dict(zip(cast.aliases, cast.shared_aliases, strict=True)) == {
+        "George Reed": "George",
+        "George Hale": "George",
+    }
+
+
+def test_a_name_that_is_also_a_verb_is_never_sure():
+    text = 'Will Reed came in. "Will you sit?" said Ada to Will. "Will it rain?" said Will. Then Will smiled.'
+    assert column(text, "shared_aliases")["Will Reed"] == "Will"
+
+
+def test_a_name_heard_only_in_speech_goes_to_whoever_answers():
+    assert people('"Come here, Olivia."\n\nMrs. Bell turned away.\n\n' * 6) == each("Mrs. Bell|Olivia")
+
+
+def test_gender_comes_from_pronouns_and_never_from_the_name():
+    text = "Mary mended his sail. John shut her door. Alice waited."
+    assert column(text, "gender") == {"Mary": "Male", "John": "Female", "Alice": "Unknown"}
+
+
+def test_an_object_takes_no_gender_from_the_subject():
+    assert column("She handed Eli her coat.", "gender") == {"Eli": "Unknown"}
+
+
+@pytest.mark.parametrize(
+    ("text", "narrators"),
+    [
+        ("I mended the sail. Eli watched.", ["Narrator"]),
+        ("My name is Ada Reed. I mended the sail. Eli watched.", ["Ada Reed"]),
+        ('"Sit down, Ada," said Eli. I sat.\n\n' * 4, ["Ada"]),
+        ('"I mended the sail," said Ada.', []),
+    ],
+)
+def test_the_narrator_is_whoever_says_i_outside_speech(text, narrators):
+    cast = propose_cast(text, 1)
+    assert list(cast.character[cast.narrator == 1]) == narrators
+
+
+def test_race_and_class_stay_unknown_beside_the_evidence():
+    text = (
+        "Ada, a young\nmulatto woman, smiled. Eli was a blacksmith. Tom watched the cook and a white horse."
+    )
+    assert column(text, "race_evidence") == {
+        "Ada": "Ada, a young mulatto woman, smiled",
+        "Eli": "",
+        "Tom": "",
+    }
+    assert column(text, "class_evidence") == {"Ada": "", "Eli": "Eli was a blacksmith", "Tom": ""}
+    assert {*column(text, "race").values(), *column(text, "class").values()} == {"Unknown"}
+
+
+PIECES = ["Mr. Bell", "Mrs. Bell", "Ada", "Ada Bell", "Zoë", "Old Tom", "Tom", "Tommy", "Colonel", "Mas'r"]
+PIECES += ["Captain Judge", "St.", "J.", "de", "I", "Will", "Miss", "the", "said", "wept", "a slave", "was"]
+PIECES += ["his", "she", "and", ".", ",", '"', "?"]
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=40), st.integers(15, 60))
+def test_any_text_gives_distinct_people_verbatim_and_wrapping_changes_nothing(pieces, width):
+    text = re.sub(r" (?=[.,?])", "", "so " + " ".join(pieces))
+    cast = propose_cast(text, 1)
+    aliases = [alias for row in cast.aliases for alias in row.split("|") if alias]
+    assert list(cast) == COLUMNS
+    assert cast.character.is_unique and len(aliases) == len(set(aliases))
+    assert all(found in text for found in [*aliases, *cast.race_evidence, *cast.class_evidence])
+    assert propose_cast(textwrap.fill(text, width), 1).equals(cast)
+
+
+def test_two_formats_of_a_work_give_the_same_main_cast(texts, shared):
+    plain, page = (read_book(path).body for path in (texts / "pg62940.txt", shared("formats/62940-h.htm")))
+    main = set(propose_cast(plain, 25).character)
+    assert len(main) > 15
+    assert len(main - set(propose_cast(page).character)) <= 1
