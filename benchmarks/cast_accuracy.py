@@ -11,13 +11,17 @@ from pathlib import Path
 
 import pandas as pd
 
+from helpers.evidence import WEAKER, cue_words
 from helpers.names import spelling
 from helpers.paths import DATA, texts_folder
 from helpers.people import propose_cast
+from helpers.sentences import paragraphs
+from helpers.stories import story_spans
 from helpers.text import read_book
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 MOST = 0.9
+ALIKE = {"Mixed": "Black", "Enslaved": "Servant"}  # the books use one vocabulary for each pair
 JOHNSON = "the-autobiography-of-an-ex-colored-man"
 FORMATS = {
     "pg2701.epub": "moby-dick",
@@ -37,7 +41,7 @@ def half(author: str) -> str:
     return "held out" if hashlib.sha256(author.encode()).digest()[0] % 2 else "development"
 
 
-def mentions(body: str, cast: pd.DataFrame) -> list[tuple[int, int, list[str], bool]]:
+def mentions(body: str, cast: pd.DataFrame, confined: bool = False) -> list[tuple[int, int, list[str], bool]]:
     """Each match of an alias: start, end, whom it may mean, and whether it is sure."""
     text = body.replace("’", "'")
     sure, shared = defaultdict(list), defaultdict(list)
@@ -47,19 +51,31 @@ def mentions(body: str, cast: pd.DataFrame) -> list[tuple[int, int, list[str], b
                 owners[alias].append(row)
     longest_first = sorted({*sure, *shared}, key=len, reverse=True)
     pattern = "|".join(r"\s+".join(map(re.escape, alias.split())) for alias in longest_first) or "(?!)"
-    found = []
+    found, stories = [], {}
+    if confined and any(cast.story):
+        spans = story_spans(body, paragraphs(body), set(cast.story) - {""}) | {"": (0, len(body))}
+        stories = {story: range(*spans.get(story, (0, 0))) for story in cast.story}
     for match in re.finditer(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", text):
         alias = " ".join(match[0].split())
         rows = sure.get(alias) or shared[alias]
-        if alias in sure and len(rows) > 1:  # One name in two stories: the latest heading decides.
+        if stories:  # As in passages: a row holds only in its story, and there before the book's own rows.
+            here = [row for row in sure[alias] + shared[alias] if match.start() in stories[row.story]]
+            here = [row for row in here if row.story] or here
+            rows = [row for row in here if row in sure[alias]] or here
+        elif sure[alias] and len(rows) > 1:  # One name in two stories: the latest heading decides.
             rows = [max(rows, key=lambda row: text.rfind(row.story, 0, match.start()))]
-        found.append((*match.span(), [row.character for row in rows], alias in sure))
+        if rows:
+            found.append((*match.span(), [row.character for row in rows], rows[0] in sure[alias]))
     return found
+
+
+def letters(heading: str) -> str:
+    return re.sub(r"\W", "", heading).lower()
 
 
 def judge(body: str, truth: pd.DataFrame, proposed: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A verdict on each reference character, and on each proposal."""
-    true, ours = mentions(body, truth), mentions(body, proposed)
+    true, ours = mentions(body, truth), mentions(body, proposed, confined=True)
     ours_at = {at: who[0] for start, end, who, sure in ours if sure for at in range(start, end)}
     rows_of, characters_of = defaultdict(Counter), defaultdict(Counter)
     for start, end, who, sure in true:
@@ -88,14 +104,50 @@ def judge(body: str, truth: pd.DataFrame, proposed: pd.DataFrame) -> tuple[pd.Da
     for start, end, who, _ in ours:
         for character in who:
             hits[character].append(not named.isdisjoint(range(start, end)))
-    first_person = (truth.narrator == "1").any()
+    # An unnamed narrator is real if the reference has one, in that story if the row names one.
+    told = {letters(story) for story in truth.story[truth.narrator == "1"]}
     real = [
-        2 * sum(hits[row.character]) > len(hits[row.character]) if hits[row.character] else first_person
+        2 * sum(found) > len(found)
+        if (found := hits[row.character])
+        else bool(row.narrator and told) and letters(row.story) in {"", *told}
         for row in proposed.itertuples()
     ]
     return pd.DataFrame(verdicts, columns=["character", "verdict", "row", "gender"]), proposed.assign(
         real=real
     )
+
+
+def evidence_counts(truth: pd.DataFrame, verdicts: pd.DataFrame, proposed: pd.DataFrame) -> Counter:
+    """A snippet agrees if it has a word for the character's label and none for another label."""
+    rows = verdicts.merge(truth, on="character").merge(
+        proposed[["character", "race_evidence", "class_evidence"]], left_on="row", right_on="character"
+    )
+    counts = Counter()
+    for kind, usual in (("race", {"White"}), ("class", {"Upper", "Middle", "Working"})):
+        for label, snippet in zip(rows[kind], rows[f"{kind}_evidence"], strict=True):
+            if label == "Unknown":
+                continue
+            suggested = {ALIKE.get(means, means) for _, means in cue_words(snippet, kind)}
+            strength = "none" if not snippet else "nearby" if snippet.startswith(WEAKER) else "direct"
+            if label in usual:
+                counts.update({(kind, "others"): 1, (kind, "misled"): bool(suggested - usual)})
+            else:
+                counts.update(
+                    {(kind, strength): 1, (kind, strength, "agrees"): suggested == {ALIKE.get(label, label)}}
+                )
+    return counts
+
+
+def evidence_summary(n: Counter) -> dict[str, str]:
+    lines = {}
+    for kind, group in (("race", "non-White"), ("class", "Enslaved or Servant")):
+        total = sum(n[kind, strength] for strength in ("direct", "nearby", "none"))
+        for strength in ("direct", "nearby"):
+            lines[f"{group}: {strength} snippets, agreeing"] = (
+                f"{n[kind, strength]}, {n[kind, strength, 'agrees']} (of {total})"
+            )
+        lines[f"{group}: others given such a word"] = f"{n[kind, 'misled']} of {n[kind, 'others']}"
+    return lines
 
 
 def against_the_shipped_cast() -> pd.DataFrame:
@@ -108,9 +160,10 @@ def against_the_shipped_cast() -> pd.DataFrame:
         everyone, proposed = judge(body, truth, proposed)
         verdicts = everyone[everyone.character.isin(rated.character[rated.book == book.book])]
         narrators = truth.character[(truth.narrator == "1") & (truth.story == "")]
-        noticed = proposed[proposed.narrator == 1]
+        noticed = proposed[(proposed.narrator == 1) & (proposed.story == "")]
         named = everyone.row[everyone.character.isin(narrators)].isin(noticed.character).any()
         counts[half(book.author)].update(verdicts.verdict)
+        counts[half(book.author)].update(evidence_counts(truth, everyone, proposed))
         counts[half(book.author)].update(
             books=1, seconds=seconds, words=len(body.split()), rated=len(verdicts),
             gender=verdicts.gender.sum(),
@@ -137,6 +190,7 @@ def summary(n: Counter) -> dict[str, str]:
         "narrators: books, noticed, named, invented": str([n[key] for key in narrators]),
         "rows with race evidence": f"{n['race'] / n['proposals']:.0%}",
         "rows with class evidence": f"{n['rank'] / n['proposals']:.0%}",
+        **evidence_summary(n),
         "CPU seconds per 100,000 words": f"{1e5 * n['seconds'] / n['words']:.2f}",
     }
 

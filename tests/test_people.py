@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from helpers.evidence import WEAKER
 from helpers.people import COLUMNS, propose_cast
 from helpers.text import read_book
 
@@ -45,6 +46,16 @@ def test_husband_and_wife_are_two_people():
         ("Elizabeth Reed looked at Lizzie, and Lizzie smiled.", ["Elizabeth Reed", "Lizzie"]),
         ('Hugh Reed rode up. "Yes, Marse Hugh. Yes, Mas\'r Hugh."', ["Hugh Reed|Marse Hugh|Mas'r Hugh"]),
         ("Mr. St. Ives bowed. Pierre de la Tour bowed too.", ["Mr. St. Ives", "Pierre de la Tour"]),
+        ("Jane smiled. Janet wept.", ["Jane", "Janet"]),
+        ("Jeff Reed smiled. Jefferson Reed wept.", ["Jeff Reed|Jefferson Reed"]),
+        ("Eli Reed smiled. Then Old Eli wept.", ["Eli Reed|Old Eli"]),
+        (
+            "Sam Reed shut his eyes. Sam Reed wept. Mrs. Samuel Reed smiled.",
+            ["Sam Reed", "Mrs. Samuel Reed"],
+        ),
+        ("Judge Reed smiled. Then Percy Reed wept. " * 5, ["Judge Reed", "Percy Reed"]),
+        ("Mr. Eli Reed wept. " + "Mr. Reed smiled. Eli wept. " * 30, ["Mr. Reed", "Eli|Mr. Eli Reed"]),
+        ('"Gosh me," said Ada. ' * 5, ["Ada"]),
         ("Mrs. Bellamy rose. Mrs. B. frowned.", ["Mrs. Bellamy|Mrs. B"]),
         (
             "Ada sailed in the Petrel from Salem on Monday. God knew the French waited in Water Street.",
@@ -116,8 +127,66 @@ def test_race_and_class_stay_unknown_beside_the_evidence():
         "Eli": "",
         "Tom": "",
     }
-    assert column(text, "class_evidence") == {"Ada": "", "Eli": "Eli was a blacksmith", "Tom": ""}
+    assert column(text, "class_evidence") == {
+        "Ada": "",
+        "Eli": "Eli was a blacksmith",
+        "Tom": WEAKER + "Tom watched the cook and a white horse",
+    }
     assert {*column(text, "race").values(), *column(text, "class").values()} == {"Unknown"}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Ada watched the cook. Then Ada, a teacher, wept.", "Then Ada, a teacher, wept"),
+        ("Ada wept. Eli watched the cook.", ""),
+        ("Ada wept. " + "it rained on. " * 20 + "the cook left.", ""),
+        ("To the cook, Ada said nothing.", WEAKER + "To the cook, Ada said nothing"),
+        ("it rained. Ada feared her mistress. it froze.", WEAKER + "Ada feared her mistress"),
+        ("My name is Ada. it rained. I was a slave.", "I was a slave"),
+    ],
+)
+def test_evidence_is_about_the_nearest_person_and_marked_unless_said_of_them(text, expected):
+    assert column(text, "class_evidence")["Ada"] == expected
+
+
+def collection(*tales, heading="{}"):
+    titles = ["THE MILL", "THE FERRY", "THE STORM", "THE FAIR", "THE WELL", "THE LAMP"]
+    return "".join(
+        f"{heading.format(title)}\n\n{'it rained on. ' * 200}{tale * 6}{'it rained on. ' * 20}\n\n"
+        for title, tale in zip(titles, tales, strict=True)
+    )
+
+
+TALES = [f"{name} smiled. " for name in ("Ada", "Eli", "Zoë", "Ada", "Hugh", "Olive")]
+
+
+def test_namesakes_in_a_collection_are_two_people_and_a_story_has_its_own_narrator():
+    cast = propose_cast(collection(*TALES[:-1], "I wept and I slept and I woke. "))
+    assert set(cast.story[cast.aliases == "Ada"]) == {"THE MILL", "THE FAIR"}
+    assert list(cast.story[cast.narrator == 1]) == ["THE LAMP"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [collection(*TALES, heading="CHAPTER I\n\n{}"), collection(*(t * 3 + "Mr. Bell wept. " for t in TALES))],
+    ids=["chapters", "one person throughout"],
+)
+def test_a_novel_in_episodes_is_no_collection(text):
+    cast = propose_cast(text)
+    assert set(cast.story) == {""}
+    assert list(cast.aliases).count("Ada") == 1
+
+
+def test_the_subject_of_a_preface_is_no_character():
+    preface, story = "Mr. Bell wrote well. " * 6, ("Ada smiled. " + "it rained on. " * 800) * 6
+    assert people(preface + story, 5) == each("Ada")
+    assert people(story + preface, 5) == each("Ada", "Mr. Bell")
+
+
+def test_a_common_name_is_not_lost_between_two_rare_full_names():
+    scene = "Eli {0} came in. Eli {0} sat. " + "Eli smiled. " * 6 + "it rained on. " * 200
+    assert any("Eli" in names for names in people(scene.format("Reed") + scene.format("Hale"), 5))
 
 
 PIECES = ["Mr. Bell", "Mrs. Bell", "Ada", "Ada Bell", "Zoë", "Old Tom", "Tom", "Tommy", "Colonel", "Mas'r"]
@@ -133,7 +202,9 @@ def test_any_text_gives_distinct_people_verbatim_and_wrapping_changes_nothing(pi
     aliases = [alias for row in cast.aliases for alias in row.split("|") if alias]
     assert list(cast) == COLUMNS
     assert cast.character.is_unique and len(aliases) == len(set(aliases))
-    assert all(found in text for found in [*aliases, *cast.race_evidence, *cast.class_evidence])
+    assert all(
+        found.removeprefix(WEAKER) in text for found in [*aliases, *cast.race_evidence, *cast.class_evidence]
+    )
     assert propose_cast(textwrap.fill(text, width), 1).equals(cast)
 
 

@@ -7,10 +7,12 @@ from collections.abc import Callable
 from functools import cache, partial
 
 from helpers.names import Name, spelling, table, words
+from helpers.sentences import Span
 
 _FAMILIAR = {"", "Master", "Uncle", "Aunt", "Cousin", "Sister", "Brother", "Miss", "Lady"}
 _RANKS = {"Doctor", "Professor", "Captain", "Colonel", "General", "Major", "Judge", "Governor", "Count"}
 _CLAUSE_END = re.compile(r'(?<!Mr)(?<!Mrs)(?<!Dr)[.!?"“”(]|call|name|\n\n')
+_Test = Callable[["Person", "Person"], bool]
 _SCENE = 2000  # characters, about a page
 
 
@@ -21,7 +23,7 @@ class Person:
         self.title, self.parts = (names[0].title, names[0].parts) if names else ("", ())
         self.names, self.shared, self.starts = list[Name](), list[Name](), list[int]()
         self.titles, self.given, self.surnames, self.called = set[str](), set[str](), set[str](), set[str]()
-        self.cues = Counter[str]()
+        self.cues, self.says_i = Counter[str](), list[Span]()
         self.add(*names)
 
     def add(self, *names: Name) -> None:
@@ -79,18 +81,18 @@ def alike(one: str, other: str) -> bool:
         return True
     stem = short.removesuffix("y")
     stem = stem[:-1] if stem != short and stem[-1:] == stem[-2:-1] else stem
-    clipped = (len(stem) > 2 and long.startswith(stem)) or (
-        len(short) > max(3, len(long) - 3) and long.endswith(short)
-    )
-    return clipped and not long.endswith(("s", "son"))
+    clipped = len(stem) > 2 and long.startswith(stem)
+    clipped |= len(short) > max(3, len(long) - 3) and long.endswith(short)
+    return clipped and not long.endswith(("s", "son")) and short not in formal_names()  # Jane is no Janet
 
 
 def join_names(text: str, names: list[Name]) -> list[Person]:
     """Full names make people; each shorter form then goes to the person it keeps company with."""
-    plain, groups = {name.parts for name in names if not name.title}, defaultdict(list)
+    plain = {parts for name in names if not name.title for parts in (name.parts, name.parts[:1])}
+    groups = defaultdict(list)
     for name in names:
         # Old Tom is Tom, but Little Wolf is not Wolf.
-        if name.text.split()[0] in words("epithet") and name.parts[1:] in plain:
+        while name.parts[1:] in plain and name.parts[0].title() in words("epithet"):
             name.parts = name.parts[1:]
         groups[name.title if name.parts or name.title in _RANKS else name.text, name.parts].append(name)
     forms = {key: Person(*group) for key, group in groups.items()}
@@ -116,9 +118,8 @@ def join_names(text: str, names: list[Name]) -> list[Person]:
             as_surname[form.parts[0]] += form.count
     for form in sorted(forms.values(), key=lambda form: (not form.title, -form.count)):
         if len(form.parts) < 2:
-            kinds[
-                "title" if not form.parts else "surname" if as_surname[form.parts[0]] > 0 else "given"
-            ].append(form)
+            kind = "title" if not form.parts else "surname" if as_surname[form.parts[0]] > 0 else "given"
+            kinds[kind].append(form)
 
     people = _attach([], kinds["full"], _same_full_name)
     same = partial(_same_person, text, married)
@@ -132,9 +133,7 @@ def join_names(text: str, names: list[Name]) -> list[Person]:
     return people
 
 
-def _attach(
-    people: list[Person], forms: list[Person], fits: Callable[[Person, Person], bool]
-) -> list[Person]:
+def _attach(people: list[Person], forms: list[Person], fits: _Test) -> list[Person]:
     """Give each form to the one person it fits, share it between several, or make it a new person."""
     index: dict[str, dict[Person, None]] = defaultdict(dict)
     for person in people:
@@ -143,9 +142,7 @@ def _attach(
     for form in forms:
         keys = form.parts or (form.title,)
         known = [*index[keys[0]] | index[keys[-1]]][:50]
-        owners = _owners(
-            form, [person for person in known if _compatible(form, person) and fits(form, person)]
-        )
+        owners = _owners(form, [one for one in known if _compatible(form, one) and fits(form, one)])
         if len(owners) > 1:
             for person in owners:
                 person.shared += form.names
@@ -165,19 +162,17 @@ def _owners(form: Person, candidates: list[Person]) -> list[Person]:
         return candidates
     weight = dict.fromkeys(candidates, 0.1)
     for person in candidates:
-        for name in person.names:
-            if set(form.parts) <= set(name.parts):
-                weight[person] += len(name.spans) * (
-                    3 if name.title and form.title in ("", name.title) else 1
-                )
+        for name in (name for name in person.names if set(form.parts) <= set(name.parts)):
+            weight[person] += len(name.spans) * (3 if name.title and form.title in ("", name.title) else 1)
     votes = Counter(min(weight, key=lambda one: (one.distance(at) + 300) / weight[one]) for at in form.starts)
     ranked = [person for person, count in votes.most_common() if count >= form.count / 10]
     # A form far commoner than its candidates is somebody's usual name: shared, it would leave them nothing.
-    enough = 0.6 if form.count > 2 * sum(person.count for person in candidates) else 0.7
+    total = sum(person.count for person in candidates)
+    enough = 0.7 if form.count <= 2 * total else 0.6 if total >= 10 else 0
     return ranked[:1] if max(votes.values()) >= enough * form.count else ranked
 
 
-def _merge(people: list[Person], same: Callable[[Person, Person], bool]) -> list[Person]:
+def _merge(people: list[Person], same: _Test) -> list[Person]:
     kept: list[Person] = []
     for person in sorted(people, key=lambda person: -person.count):
         if match := next((other for other in kept[:100] if same(person, other)), None):
@@ -202,15 +197,17 @@ def _apart(text: str, one: Person, other: Person) -> bool:
     return together > 0.08 * close + 0.6 * (commoner.count >= 5)
 
 
+def _may_be_one(text: str, one: Person, other: Person) -> bool:
+    return _compatible(one, other) and not _apart(text, one, other)
+
+
 def _same_full_name(form: Person, person: Person) -> bool:
     if "Mrs" in form.titles | person.titles and not form.gender() == person.gender() == "Female":
         return False  # Mrs. John Bell
     for short, long in (sorted((form.parts, name.parts), key=len) for name in person.names):
-        initial = (short[0] == long[0][0] or long[0] == short[0][0]) and 1 in (
-            len(form.parts[0]),
-            len(person.parts[0]),
-        )
-        if set(short) <= set(long) or (short[-1] == long[-1] and (initial or alike(short[0], long[0]))):
+        clipped = short[0].startswith(long[0]) or long[0].startswith(short[0])  # J. Bell, Jeff Bell
+        clipped &= min(len(short[0]), len(long[0])) > 2 or 1 in (len(form.parts[0]), len(person.parts[0]))
+        if set(short) <= set(long) or (short[-1] == long[-1] and (clipped or alike(short[0], long[0]))):
             return True
     return False
 
@@ -225,18 +222,17 @@ def _has_given_name(form: Person, person: Person) -> bool:
 
 def _has_surname(text: str, form: Person, person: Person) -> bool:
     titles = {name.title for name in person.names if name.parts[-1:] == form.parts}
-    narrated = sum(
-        name.cues["narrated"] for name in person.names if len(name.parts) == 1 and name.parts != form.parts
-    )
+    new_rank = form.title in _RANKS - person.titles  # Judge Bell, beside a Tom Bell who is never Judge Tom
+    others = [name for name in person.names if len(name.parts) == 1 or (new_rank and not name.title)]
+    narrated = sum(name.cues["narrated"] for name in others if name.parts != form.parts)
     if not form.title and form.parts[0] in person.given:
         return True
     if {"Mrs", "Miss"} <= {form.title, *titles}:
         return False
     if form.title and form.title in titles:
-        return True
-    if (person.gender() == "Female") != (form.gender(2) == "Female") and (
-        form.title or person.gender() == "Female"
-    ):
+        return form.title != "Mr" or min(narrated, form.cues["narrated"]) < 30
+    woman = person.gender() == "Female"
+    if woman != (form.gender(2) == "Female") and (woman or form.title):
         return False
     if not form.title:
         return narrated < 5 or not _apart(text, form, person)
@@ -244,9 +240,8 @@ def _has_surname(text: str, form: Person, person: Person) -> bool:
         return False
     # Narration that says both Tom and Mr. Bell means son and father; a woman often goes by both names.
     both = min(narrated, form.cues["narrated"]) >= 5 and form.cues["narrated"] > form.cues["spoken"]
-    return not (
-        _apart(text, form, person) or (both and (form.gender() != "Female" or form.near(person) < 0.3))
-    )
+    two = both and (form.gender() != "Female" or form.near(person) < 0.3)
+    return not (two or _apart(text, form, person))
 
 
 def _completes(form: Person, person: Person) -> bool:
@@ -258,9 +253,8 @@ def _completes(form: Person, person: Person) -> bool:
 def _holds_title(form: Person, person: Person) -> bool:
     """Whether "the Colonel" can be this person."""
     rank, word = form.title in _RANKS, form.names[0].text + " "
-    ranked = sum(
-        len(n.spans) for n in person.names if (n.title == form.title if rank else n.text.startswith(word))
-    )
+    bearing = [n for n in person.names if (n.title == form.title if rank else n.text.startswith(word))]
+    ranked = sum(len(n.spans) for n in bearing)
     close = sum(person.distance(at) < 5000 for at in form.starts)
     return (rank or form.cues["narrated"] > form.count / 2) and ranked >= 5 and close > form.count / 5
 
@@ -268,7 +262,9 @@ def _holds_title(form: Person, person: Person) -> bool:
 def _same_person(text: str, married: set[str], one: Person, other: Person) -> bool:
     """A name and its nickname, a woman's maiden and married names, or Mrs. B. and Mrs. Bell."""
     if one.surnames and other.surnames:
-        wed = (one.surnames | other.surnames) & married and "Female" in (one.gender(), other.gender())
+        wed = (one.surnames | other.surnames) & married and {one.gender(), other.gender()} - {""} == {
+            "Female"
+        }
         both = one.given & other.given
         maiden, wife = sorted((one, other), key=lambda person: person.starts[0])
         later = "Mrs" in wife.titles - maiden.titles and wife.starts[0] > maiden.starts[maiden.count // 2]
@@ -277,27 +273,41 @@ def _same_person(text: str, married: set[str], one: Person, other: Person) -> bo
         like = any(alike(a, b) for a in one.called for b in other.called) and one.near(other) >= 0.5
     if one.title and one.title == other.title:
         like |= one.parts == (other.parts[-1][0],) or other.parts == (one.parts[-1][0],)
-    return like and _compatible(one, other) and not _apart(text, one, other)
+    return like and _may_be_one(text, one, other)
 
 
 def join_addressed(text: str, edges: list[int], people: list[Person]) -> list[Person]:
     """A name heard only in speech belongs to whoever keeps answering to it: "Olivia!" Mrs. Bell turned."""
     narrated = {at: person for person in people for at in person.starts if not bisect(edges, at) % 2}
     places, kept = sorted(narrated), dict.fromkeys(people)
+
+    def named(start: int, end: int) -> list[Person]:
+        return [narrated[at] for at in places[bisect(places, start) : bisect(places, end)]]
+
     for person in people:
         if person.cues["narrated"] > person.count / 4 or person.cues["addressed"] < person.count / 4:
             continue
         votes = Counter[Person]()
-        for reply in (text.find("\n\n", at, at + _SCENE) for at in person.starts):
-            index = bisect(places, reply)
-            votes.update(narrated[at] for at in places[index : index + 1] if reply > 0 and at < reply + 300)
+        for at in person.starts:
+            reply = text.find("\n\n", at, at + _SCENE)
+            speakers = named(max(text.rfind("\n\n", max(0, at - _SCENE), at), at - _SCENE), reply)
+            hearers = [one for one in named(reply, reply + 300) if one not in speakers and reply > 0]
+            votes.update([one for one in hearers if _compatible(person, one)][:1])
         for other, count in votes.most_common(1):
-            answers = (
-                count >= max(5, (0.6 if person.count < 20 else 0.4) * votes.total())
-                and other in kept
-                and other is not person
-            )
-            if answers and _compatible(person, other) and not _apart(text, person, other):
+            answers = count >= max(4, 0.6 * votes.total(), person.count / 5) and other in kept
+            if answers and other is not person and _may_be_one(text, person, other):
                 other.absorb(person)
                 del kept[person]
     return list(kept)
+
+
+def part_namesakes(person: Person, stories: list[Span]) -> list[Person]:
+    """A bare name in another story is another person; a titled or full name is the same one come back."""
+    found = ([part for name in person.names if (part := name.within(*span)).spans] for span in stories)
+    parts = [Person(*names) for names in found if names]
+    bare = [part for part in parts if not (part.titles or part.surnames)]
+    first, *rest = sorted(parts, key=lambda part: (part in bare, -part.count))
+    others = [part for part in rest if part in bare and part.count >= 5 and not part.near(first)]
+    first.add(*(name for part in rest if part not in others for name in part.names))
+    first.shared = person.shared
+    return [first, *others]

@@ -19,18 +19,8 @@ from helpers.text import BOOK_SUFFIXES, read_book
 RECORD = ".portrayal-cast.json"
 _DRAFT = ".portrayal-cast.next"
 _NO_BOOK = re.compile(r"[.~].*|(?:read[-_ ]?me|licen[cs]e)(?:\.\w+)?", re.IGNORECASE)
-_NO_BOOK_SUFFIXES = (
-    *SHEET_SUFFIXES,
-    ".ipynb",
-    ".json",
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".svg",
-    ".css",
-    ".ini",
-    ".db",
-)
+_NO_BOOK_SUFFIXES = {".ipynb", ".json", ".png", ".jpg", ".jpeg", ".svg", ".css", ".ini", ".db"}
+_NO_BOOK_SUFFIXES |= set(SHEET_SUFFIXES)
 
 
 class _Tables:
@@ -51,15 +41,11 @@ class _Tables:
         # Deleting a whole table asks for a new one.
         self.files: dict[str, str] = record.get("files", {}) | dict(self.listed)
         self.removed = self.files.keys() - set(books.file) if self.books.exists() else set()
-        self.in_cast = (
-            set(map(_fold, read_sheet(self.cast, ["book", "character"]).book))
-            if self.cast.exists()
-            else set()
-        )
-        saved = [] if (folder / _DRAFT).exists() else record.get("saving", [])
-        self.proposed: set[str] = (
-            {*record.get("proposed", []), *saved, *self.in_cast} if self.cast.exists() else set()
-        )
+        self.proposed = set[str]()
+        if self.cast.exists():
+            saved = [] if (folder / _DRAFT).exists() else record.get("saving", [])
+            in_cast = map(_fold, read_sheet(self.cast, ["book", "character"]).book)
+            self.proposed = {*record.get("proposed", []), *saved, *in_cast}
 
     def key(self, file: str) -> str:
         """The file's earlier key, or else a new one from its name."""
@@ -104,14 +90,10 @@ def write_cast(folder: Path | str, min_mentions: int = 5) -> pd.DataFrame:
     if min_mentions < 1:
         raise Refusal(f"The least number of mentions is {min_mentions}. Give 1 or more.")
     tables = _Tables(folder)
-    present = {
-        unicodedata.normalize("NFC", path.name).strip(): path
-        for path in sorted(folder.iterdir())
-        if _may_be_book(path)
-    }
-    listed = {find_text(folder, file) for file, _ in tables.listed} | {
-        present.get(file) for file, _ in tables.listed
-    }
+    paths = [path for path in sorted(folder.iterdir()) if path.suffix.lower() not in _NO_BOOK_SUFFIXES]
+    paths = [path for path in paths if path.is_file() and not _NO_BOOK.fullmatch(path.name)]
+    present = {unicodedata.normalize("NFC", path.name).strip(): path for path in paths}
+    listed = {path for file, _ in tables.listed for path in (find_text(folder, file), present.get(file))}
     files = tables.listed + [(file, "") for file, path in present.items() if path not in listed]
     try:
         rows = [(file, *_add(tables, file, book, present.get(file), min_mentions)) for file, book in files]
@@ -135,12 +117,6 @@ def write_cast(folder: Path | str, min_mentions: int = 5) -> pd.DataFrame:
     return report
 
 
-def _may_be_book(path: Path) -> bool:
-    return (
-        path.is_file() and not _NO_BOOK.fullmatch(path.name) and path.suffix.lower() not in _NO_BOOK_SUFFIXES
-    )
-
-
 def _fold(key: str) -> str:
     return " ".join(key.casefold().split())
 
@@ -150,12 +126,8 @@ def _add(
 ) -> tuple[str, str, int, str]:
     """Add what one file lacks. `book` is empty if books.csv does not list it."""
     if file in tables.removed:
-        return (
-            tables.files[file],
-            "left out",
-            0,
-            f"its row was removed from {tables.books.name}. Type it in again to use it.",
-        )
+        reason = f"its row was removed from {tables.books.name}. Type it in again to use it."
+        return tables.files[file], "left out", 0, reason
     if _fold(book) in tables.proposed and book:
         return book, "kept", 0, ""
     try:

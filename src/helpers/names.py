@@ -6,8 +6,8 @@ import unicodedata
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from itertools import zip_longest
 
 from helpers.paths import DATA
@@ -63,7 +63,15 @@ class Name:
     title_gender: str
     parts: tuple[str, ...]
     spans: list[Span] = field(default_factory=list)
-    cues: Counter[str] = field(default_factory=Counter)
+    seen: list[list[str]] = field(default_factory=list)  # the cues of each span
+
+    @cached_property
+    def cues(self) -> Counter[str]:
+        return Counter(cue for cues in self.seen for cue in cues)
+
+    def within(self, start: int, end: int) -> "Name":
+        part = slice(bisect(self.spans, (start,)), bisect(self.spans, (end,)))
+        return replace(self, spans=self.spans[part], seen=self.seen[part])
 
 
 def find_names(text: str, edges: list[int]) -> list[Name]:
@@ -77,7 +85,7 @@ def find_names(text: str, edges: list[int]) -> list[Name]:
         name = names[written]
         name.spans.append((start, end))
         following = mentions[index + 1][0] if index + 1 < len(mentions) else len(text)
-        name.cues.update(_cues(text, start, end, following, spoken=bisect(edges, start) % 2 == 1))
+        name.seen.append(list(_cues(text, start, end, following, spoken=bisect(edges, start) % 2 == 1)))
     return list(names.values())
 
 
@@ -108,17 +116,10 @@ def _mentions(text: str) -> Iterator[tuple[int, int, list[str]]]:
     for run, opens in runs:
         first = run[0][0]
         if opens and first not in words("title") and (len(run) == 1 or (first, run[1][0]) not in pairs):
-            common = lower[first.lower()] > 5 * inside[first] or (
-                len(run) > 1 and lower[first.lower()] > inside[first]
-            )
-            adverb = len(run) > 1 and not inside[first] and re.search(r"...(?:[^l]ly|ally|ing)$", first)
-            stray = (
-                len(run) > 1
-                and not inside[first]
-                and inside[run[1][0]] > 2
-                and first not in words("nickname")
-            )
-            if common or adverb or stray:
+            common = lower[first.lower()] > (1 if run[1:] else 5) * inside[first]
+            stray = run[1:] and inside[run[1][0]] > 2 and first not in words("nickname")
+            adverb = run[1:] and re.search(r"...(?:[^l]ly|ally|ing)$", first)
+            if common or (not inside[first] and (adverb or stray)):
                 run = run[1:]
         for piece in _pieces(run):
             start, end = piece[0].start(), piece[-1].end()
@@ -179,10 +180,6 @@ def _cues(text: str, start: int, end: int, following: int, spoken: bool) -> Iter
     if kin := _KIN.search(text, end, min(following, end + 120)):
         yield "wed" if kin[1] else "child"
     pronoun = _PRONOUN.search(text, end, min(following, end + 160))
-    if (
-        pronoun
-        and pronoun.lastindex
-        and not (spoken and mark)
-        and not _SOMEONE_ELSE.search(text, max(0, start - 80), start)
-    ):
+    rival = (spoken and mark) or _SOMEONE_ELSE.search(text, max(0, start - 80), start)
+    if pronoun and pronoun.lastindex and not rival:
         yield "Male" if pronoun[1] else "Female"

@@ -1,17 +1,23 @@
 """Propose the cast of one book: which names are people's, and who tells the story."""
 
 import re
+from bisect import bisect
+from collections import Counter
+from itertools import pairwise
 
 import pandas as pd
 
-from helpers.aliases import Person, alike, formal_names, join_addressed, join_names
-from helpers.evidence import best_evidence, cue_words
+from helpers.aliases import Person, alike, formal_names, join_addressed, join_names, part_namesakes
+from helpers.evidence import best_evidence
 from helpers.names import Name, find_names, words
-from helpers.sentences import paragraphs, quotations
-from helpers.stories import is_heading
+from helpers.sentences import Span, paragraphs, quotations
+from helpers.stories import is_heading, story_spans
 
 COLUMNS = ["character", "aliases", "shared_aliases", "story", "narrator", "gender", "race", "class"]
 COLUMNS += ["mentions", "race_evidence", "class_evidence"]
+_NO_STORY = re.compile(r"(?i:part|book|preface|foreword|introduction)\b|[\dIVXLC.]+$")
+_Stories = dict[str, Span]
+_I = re.compile(r"\bI\b(?!\.)")
 
 
 def propose_cast(body: str, min_mentions: int = 5) -> pd.DataFrame:
@@ -21,27 +27,56 @@ def propose_cast(body: str, min_mentions: int = 5) -> pd.DataFrame:
     """
     text, edges = _prose(body), [edge for span in quotations(body) for edge in span]
     people = join_names(text, _personal(find_names(text, edges)))
-    narrator = _narrator(text, edges, people)
-    people = [person for person in people if person is not narrator and _takes_part(person)]
+    if stories := _stories(body, people):
+        cuts = sorted({0, len(text), *(at for span in stories.values() for at in span)})
+        people = [part for person in people for part in part_namesakes(person, list(pairwise(cuts)))]
+    narrators = _narrators(text, edges, people, stories)
+    people = [person for person in people if person not in narrators and _takes_part(person, len(text))]
     # In the first person, whoever answers to the narrator's name goes unnamed, and another would get it.
-    people = [narrator, *people] if narrator else join_addressed(text, edges, people)
-    cues, rows = [cue_words(body, kind) for kind in ("race", "class")], []
-    for person in sorted(people, key=lambda person: -person.count):
-        if person.count >= min_mentions or person is narrator:
-            names = sorted(person.names, key=lambda name: -len(name.spans))
-            verbs = [name for name in names if name.cues["verb"] > len(name.spans) / 10]  # Will you come?
-            sure = "|".join(name.text for name in names if name not in verbs)
-            shared = "|".join(name.text for name in person.shared + verbs)
-            labels = [int(person is narrator), person.gender() or "Unknown", "Unknown", "Unknown"]
-            evidence = [best_evidence(body, [at for name in names for at in name.spans], cue) for cue in cues]
-            rows.append([_fullest(names), sure, shared, "", *labels, person.count, *evidence])
-    cast = pd.DataFrame(rows, columns=COLUMNS)
+    people = [*narrators, *people] if narrators else join_addressed(text, edges, people)
+    people = [person for person in people if person.count >= min_mentions or person in narrators]
+    story = {person: _story_of(person, stories) for person in people} | narrators
+    bearers = Counter((story[person], text) for person in people for text in _written(person.names))
+    people, rows = sorted(people, key=lambda person: -person.count), []
+    for person in people:
+        verbs = [name for name in person.names if name.cues["verb"] > len(name.spans) / 10]  # Will you come?
+        written = _written(person.names)
+        sure = [text for text in written if bearers[story[person], text] == 1 and text not in _written(verbs)]
+        shared = [text for text in _written(person.shared) | written if text not in sure]
+        row = [_fullest(person), "|".join(sure), "|".join(shared), story[person], int(person in narrators)]
+        rows.append([*row, person.gender() or "Unknown", "Unknown", "Unknown", person.count])
+    cast = pd.DataFrame(rows, columns=COLUMNS[:-2])
+    mentions = [[span for name in person.names for span in name.spans] + person.says_i for person in people]
+    for kind in ("race", "class"):
+        cast[f"{kind}_evidence"] = best_evidence(body, mentions, kind)
     namesake = cast.groupby([name.casefold() for name in cast.character]).cumcount()  # LaRue and Larue
-    return cast.assign(
-        character=[
-            f"{name} ({n + 1})" if n else name for name, n in zip(cast.character, namesake, strict=True)
-        ]
-    )
+    return cast.assign(character=cast.character + [f" ({n + 1})" if n else "" for n in namesake])
+
+
+def _written(names: list[Name]) -> dict[str, None]:
+    return dict.fromkeys(name.text for name in sorted(names, key=lambda name: -len(name.spans)))
+
+
+def _stories(body: str, people: list[Person]) -> _Stories:
+    """The titled sections, unless they are chapters, few have their own people or someone is in most."""
+    every = paragraphs(body)
+    headings = [" ".join(body[start:end].split()) for start, end in every if is_heading(body[start:end])]
+    if len(headings) > 300 or sum(heading.lower().startswith("chapter") for heading in headings) > 2:
+        return {}
+    spans = story_spans(body, every, [heading for heading in headings if not _NO_STORY.match(heading)])
+    stories = {span: title for title, span in spans.items() if span[1] - span[0] > 2000}
+    own, appearances = 0, Counter[Person]()
+    for start, end in stories:
+        here = +Counter({one: bisect(one.starts, end) - bisect(one.starts, start) for one in people})
+        own += sum(count for one, count in here.items() if count >= max(5, one.count / 2)) > here.total() / 2
+        appearances.update(here.keys())
+    disjoint = own >= max(4, len(stories) / 3) and max(appearances.values()) <= len(stories) / 2
+    return {title: span for span, title in stories.items()} if disjoint else {}
+
+
+def _story_of(person: Person, stories: _Stories) -> str:
+    first, last = person.starts[0], person.starts[-1]
+    return next((title for title, (start, end) in stories.items() if start <= first and last < end), "")
 
 
 def _prose(body: str) -> str:
@@ -54,8 +89,9 @@ def _prose(body: str) -> str:
     return "".join([*pieces, body[done:]]).replace("’", "'")
 
 
-def _fullest(names: list[Name]) -> str:
+def _fullest(person: Person) -> str:
     """A full name if it is not a rarity, or else a titled one, or else the commonest."""
+    names = sorted(person.names, key=lambda name: -len(name.spans))
 
     def merit(name: Name) -> int:
         if len(name.parts) > 1 and (len(name.spans) > 1 or len(names[0].spans) <= 10):
@@ -73,15 +109,13 @@ def _personal(names: list[Name]) -> list[Name]:
     known = {
         part for name in sure if name.title or name.cues["maybe"] < len(name.spans) for part in name.parts
     } | set(formal_names())
-    frequent = {part for name in sure if len(name.spans) >= 10 for part in name.parts}
+    often = {part for name in sure if len(name.spans) >= 10 for part in name.parts}
     titled = {name.parts for name in sure if name.title}
 
     def related(name: Name) -> bool:
         first, last = name.parts[0], name.parts[-1]
         elsewhere = (name.cues["thing"] + name.cues["place"]) / len(name.spans)
-        like = known & {first, last} or (
-            name.cues["addressed"] and any(alike(first, part) for part in frequent)
-        )
+        like = known & {first, last} or (name.cues["addressed"] and any(alike(first, one) for one in often))
         return bool(like) and elsewhere <= (0.5 if first != last or name.parts in titled else 0.25)
 
     return [name for name in names if name in sure or not name.parts or related(name)]
@@ -104,22 +138,25 @@ def _acts(name: Name) -> bool:
     cues, count = name.cues, len(name.spans)
     if name.title or cues["introduced"]:
         return cues["thing"] <= count / 2 or cues["speaks"] > 0
-    if cues["thing"] > 0.3 * count or (name.text in words("opener") and not cues["speaks"]):
+    if cues["thing"] > 0.3 * count or (name.text in words("opener") | words("place") and not cues["speaks"]):
         return cues["speaks"] >= max(3, count / 10)
     elsewhere, weak = cues["thing"] + cues["place"], cues["opens"] + cues["maybe"] * (count < 5)
     active = 2 * cues["speaks"] + cues["acts"] + cues["addressed"] + (weak / 4 if not elsewhere else 0)
     return active >= max(cues["place"], count * (0.04 if count >= 15 and elsewhere <= count / 15 else 0.12))
 
 
-def _takes_part(person: Person) -> bool:
-    """Unlike the poets and presidents whom a book only refers to."""
+def _takes_part(person: Person, length: int) -> bool:
+    """Unlike the poets and presidents whom a book only refers to, or the author in an editor's preface."""
     cues, count = person.cues, person.count
     present = cues["speaks"] + cues["addressed"]
     if not person.parts:  # a title that serves as a name: Mammy
-        return (
-            cues["thing"] < count / 10 and cues["narrated"] > count / 4 and cues["speaks"] + cues["acts"] > 4
-        )
-    if count < 5 or person.title in ("Mrs", "Miss", "Mr"):
+        active = cues["speaks"] + cues["acts"] > 4
+        return active and cues["thing"] < count / 10 and cues["narrated"] > count / 4
+    prefaced = person.starts[-1] < 0.06 * length and length > 50_000
+    exclaimed = not cues["narrated"] and cues["opens"] >= 0.6 * count  # Gosh!
+    if count >= 5 and not present and (prefaced or exclaimed or cues["place"] > cues["acts"] + 2):
+        return False
+    if count < 5 or person.title in ("Mrs", "Miss", "Mr", "Doctor"):
         return True
     if person.names[0].text.split()[-1] in words("famous"):
         return present + cues["acts"] / 3 >= count / 10
@@ -127,22 +164,27 @@ def _takes_part(person: Person) -> bool:
     return present + cues["acts"] + pronouns / 2 + 0.4 * cues["opens"] >= max(2, count / 15)
 
 
-def _narrator(text: str, edges: list[int], people: list[Person]) -> Person | None:
-    """Who says "I" outside quotations: one who gives their name, or is addressed but hardly narrated."""
+def _narrators(text: str, edges: list[int], people: list[Person], stories: _Stories) -> dict[Person, str]:
+    """Who says "I" outside quotations, each with their story. One voice in most stories is the book's."""
     bounds = [0, *edges, len(text)]
-    narration = " ".join(text[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True))
-    own = [found.start() for found in re.finditer(r"\bI\b(?!\.)", narration)]
-    if len(own) <= len(narration.split()) / 170:
-        return None
+    narration = "".join(" " * (b - a) if n % 2 else text[a:b] for n, (a, b) in enumerate(pairwise(bounds)))
 
-    def claim(person: Person) -> int:
-        cues, count = person.cues, person.count
-        throughout = person.starts[-1] - person.starts[0] > len(text) / 4
-        unnarrated = throughout and cues["narrated"] <= count / 3 and cues["speaks"] <= count / 20
-        return cues["addressed"] * unnarrated + 20 * bool(cues["introduced"] and cues["narrated"] <= 20)
+    def is_told(span: Span, rarest: int) -> bool:
+        return len(_I.findall(narration, *span)) > len(narration[slice(*span)].split()) / rarest
 
-    best = max(people, key=claim, default=None)
-    if best is None or claim(best) < 3:
-        best = Person()
-        best.starts = own
-    return best
+    told, narrators = {story: span for story, span in stories.items() if is_told(span, 70)}, {}
+    if len(told) >= 0.7 * len(stories):
+        told = {"": (0, len(text))} if is_told((0, len(text)), 170) else {}
+    for story, (start, end) in told.items():
+        local = [person for person in people if not story or _story_of(person, stories) == story]
+        best = max([Person(), *local], key=lambda person: _claim(person, end - start) if person.names else 2)
+        best.says_i = [found.span() for found in _I.finditer(narration, start, end)]
+        best.starts, narrators[best] = best.starts or [at for at, _ in best.says_i], story
+    return narrators
+
+
+def _claim(person: Person, length: int) -> int:
+    """A narrator gives their name, or is addressed throughout but hardly narrated."""
+    cues, throughout = person.cues, person.starts[-1] - person.starts[0] > length / 4
+    unnarrated = throughout and cues["narrated"] <= person.count / 3 and cues["speaks"] <= person.count / 20
+    return cues["addressed"] * unnarrated + 20 * bool(cues["introduced"] and cues["narrated"] <= 20)
