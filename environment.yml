@@ -18,7 +18,7 @@ dependencies:
   - pandas>=3.0,<4
   - papermill>=2.7,<3
   - platformdirs>=4.2,<5
-  - pytorch-cpu>=2.9,<3
+  - pytorch-cpu>=2.13,<3
   - requests>=2.32,<3
   - scikit-learn>=1.6,<2
   - scipy>=1.14,<2

@@ -30,10 +30,10 @@ _PROSE = 40  # characters in a cell, beyond which its column wraps in print
 class Exhibits:
     """Where a notebook's figures and tables go: `folder`, or else figures/<corpus_name> beside notebooks/."""
 
-    def __init__(self, folder: Path | str, corpus_name: str, stamp: str = "") -> None:
+    def __init__(self, folder: Path | str, corpus_name: str, stamp: str = "", provenance: str = "") -> None:
         home = Path.cwd().parent if Path.cwd().name == "notebooks" else Path.cwd()
         self.folder = Path(folder or home / "figures" / corpus_name)
-        self.corpus_name, self.stamp = corpus_name, stamp
+        self.corpus_name, self.stamp, self.provenance = corpus_name, stamp, provenance
 
     def figure(self, drawing: Any, name: str, caption: str, alt: str, table: pd.DataFrame) -> None:
         """Show a figure, an Axes or a grid of them; save it as PNG and PDF, with its table and words."""
@@ -54,15 +54,23 @@ class Exhibits:
             figure.savefig(preview, format="png", dpi=100, metadata={"Software": None})
         picture = {"image/png": base64.b64encode(preview.getvalue()).decode(), "text/plain": alt}
         display(picture, metadata={"image/png": {"alt": alt}}, raw=True)
-        _display(f"<p>{_html(caption)}</p>", caption)
+        say(caption)
 
-    def table(self, table: pd.DataFrame, name: str, caption: str) -> None:
-        """Show a table, and save it as CSV and as LaTeX, which needs the package booktabs."""
-        tidy, stamped = _tidy(table), f"{caption} {self.stamp}".strip()
-        write_csv(tidy, self._path(name, "csv"))
-        self._write(name, "tex", _latex(tidy, name, stamped))
+    def table(
+        self, table: pd.DataFrame, name: str, caption: str, printed: pd.DataFrame | None = None
+    ) -> None:
+        """Save a table as CSV; show it, or its shorter `printed` form, and save that as LaTeX (booktabs)."""
+        printed, stamped = table if printed is None else printed, f"{caption} {self.stamp}".strip()
+        write_csv(_tidy(table), self._path(name, "csv"))
+        self._write(name, "tex", _latex(_tidy(printed), name, stamped))
         self._describe(name, caption)
-        show(table, stamped)
+        show(printed, stamped)
+
+    def text(self, text: str, name: str) -> None:
+        """Show paragraphs of plain text, and save them."""
+        self._write(name, "txt", text)
+        for paragraph in text.split("\n\n"):
+            say(paragraph)
 
     def _path(self, name: str, kind: str) -> Path:
         if not re.fullmatch(r"\w[\w .-]*", name):
@@ -70,7 +78,8 @@ class Exhibits:
         return self.folder / f"{name}.{kind}"
 
     def _describe(self, name: str, *paragraphs: str) -> None:
-        self._write(name, "txt", "\n\n".join([*paragraphs, f"Corpus: {self.corpus_name}. {self.stamp}"]))
+        source = " ".join(filter(None, [f"Corpus: {self.corpus_name}.", self.stamp, self.provenance]))
+        self._write(name, "txt", "\n\n".join([*paragraphs, source]))
 
     def _write(self, name: str, kind: str, text: str) -> None:
         with replacing(self._path(name, kind)) as scratch:
@@ -85,23 +94,33 @@ def show(table: pd.DataFrame, caption: str = "") -> None:
     def row(tag: str, cells: Any) -> str:
         pairs = zip(sides, cells, strict=True)
         return (
-            "<tr>" + "".join(f'<{tag} style="text-align:{s}">{_html(c)}</{tag}>' for s, c in pairs) + "</tr>"
+            "<tr>"
+            + "".join(f'<{tag} style="text-align:{s}">{escaped(c)}</{tag}>' for s, c in pairs)
+            + "</tr>"
         )
 
     body = "\n".join(row("td", cells) for cells in tidy.to_numpy())
     markup = f"<table><thead>{row('th', tidy.columns)}</thead><tbody>{body}</tbody></table>"
     plain = "\n".join("\t".join(map(str, cells)) for cells in [tidy.columns, *tidy.to_numpy()])
-    _display(markup + (f"<p>{_html(caption)}</p>" if caption else ""), f"{plain}\n{caption}".rstrip("\n"))
+    display_html(
+        markup + (f"<p>{escaped(caption)}</p>" if caption else ""), f"{plain}\n{caption}".rstrip("\n")
+    )
 
 
-def _display(markup: str, plain: str) -> None:
+def say(*sentences: str) -> None:
+    """Display a paragraph of plain text."""
+    if text := " ".join(filter(None, sentences)):
+        display_html(f"<p>{escaped(text)}</p>", text)
+
+
+def display_html(markup: str, plain: str) -> None:
     from IPython.display import display
 
     markup = f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>'
     display({"text/html": markup, "text/plain": plain}, raw=True)
 
 
-def _html(cell: object) -> str:
+def escaped(cell: object) -> str:
     # Some viewers ignore the classes above, but none pairs up delimiters across elements.
     return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(str(cell)))
 

@@ -36,6 +36,11 @@ _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", 
 
 def prepare(corpus: Corpus, parameters: dict[str, Any]) -> None:
     """Do once, before the kernels start, the work that the notebooks of a corpus share."""
+    from helpers.study import open_study
+
+    asked = {name: parameters[name] for name in ("model", "scheduler") if name in parameters}
+    if asked:
+        open_study(corpus, **asked).features()
 
 
 def run(

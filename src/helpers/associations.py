@@ -1,0 +1,73 @@
+"""Each encoded passage's association with each trait: the contexts that classic CEAT draws from."""
+
+import numpy as np
+import pandas as pd
+
+from helpers.cache import key_of
+from helpers.corpus import Corpus
+from helpers.features import load_features
+from helpers.lexicon import unit
+from helpers.passages import find, sentence_key, sources
+from helpers.settings import Settings
+from helpers.stored import write_arrays
+from helpers.vectors import POOLS, embed, view_of
+from helpers.word_lists import directions, projector
+
+_STEP = 0.005  # of a cosine: a tenth of the spread among passages
+
+
+def _list_keys(traits: pd.DataFrame) -> dict[str, str]:
+    return {key_of(sorted(rows.to_numpy().tolist())): str(trait) for trait, rows in traits.groupby("trait")}
+
+
+def passage_associations(corpus: Corpus, settings: Settings) -> pd.DataFrame:
+    """book, character, `key` (a hash of the sentence), and a column for each word list.
+
+    Without the texts these are the stored ones, less any list that has changed since.
+    """
+    path, lists = corpus.folder / "features" / "passages.npz", _list_keys(corpus.traits)
+    features = load_features(corpus, settings)
+    if path.is_file():
+        with np.load(path) as stored:
+            current = [key for key in lists if key in stored]
+            if stored["features"] == features.key and (len(current) == len(lists) or not corpus.has_texts):
+                table = features.characters[["book", "character"]].iloc[stored["row"]].reset_index(drop=True)
+                return table.assign(key=stored["key"], **{lists[key]: stored[key] * _STEP for key in current})
+    return _computed(corpus, settings)
+
+
+def _computed(corpus: Corpus, settings: Settings) -> pd.DataFrame:
+    does, undergoes = directions(corpus.traits, settings)
+    project, tables = projector(settings), []
+    for source in sources(corpus):
+        if used := [passage for passage in find(source, settings.limit).passages if passage.used]:
+            vectors, weights = embed(
+                [view_of(passage, settings.variant != "written") for passage in used], settings
+            )
+            near, undergone = (
+                unit(project(vectors[:, POOLS.index(pool)], pool)) * (weights[:, [POOLS.index(pool)]] > 0)
+                for pool in ("near", "undergoes")
+            )
+            names = [(source.book, passage.character, sentence_key(passage.text)) for passage in used]
+            table = pd.DataFrame(names, columns=["book", "character", "key"])
+            tables.append(table.join(near @ does + undergone @ undergoes))
+    return (
+        pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["book", "character", "key"])
+    )
+
+
+def store_associations(corpus: Corpus, settings: Settings) -> None:
+    features = load_features(corpus, settings)
+    rows = features.characters[["book", "character"]].reset_index(names="row")
+    table = rows.merge(_computed(corpus, settings), on=["book", "character"]).sort_values(["row", "key"])
+    arrays = {
+        key: (table[trait] / _STEP).round().clip(-127, 127)
+        for key, trait in _list_keys(corpus.traits).items()
+    }
+    index = {
+        "features": np.array(features.key),
+        "row": table["row"].to_numpy("i4"),
+        "key": table["key"].to_numpy("i8"),
+    }
+    packed = index | {key: values.to_numpy("i1") for key, values in arrays.items()}
+    write_arrays(corpus.folder / "features" / "passages.npz", packed.items())
