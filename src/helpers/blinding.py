@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from helpers.grammar import FUNCTION_WORDS, is_adverb
+from helpers.grammar import DETERMINERS, FUNCTION_WORDS, is_adverb, is_verb
 from helpers.paths import DATA
 from helpers.sentences import Span
 
@@ -32,14 +32,18 @@ _THEY = {
 }
 _OBLIQUE = ("him", "his", "her", "hers")
 _FIRST_PERSON = {"i": "they", "me": "them", "my": "their", "myself": "themselves"}
-_ATTRIBUTES = frozenset({"grey", "local", "person"})  # what "black", "Chinese" and "slave" become
-_PEOPLE = frozenset("person people youngster youngsters child children parent folks folk spouse race".split())
-_MARK = 0xF0000  # private-use characters hold the places of mentions while the other words change
+# Dropped before a word for a person. The first three are what "black", "Chinese" and "slave" have become.
+_ATTRIBUTES = frozenset("grey local person red yellow yaller brown dusky".split())
+_PEOPLE = frozenset(
+    "person people youngster youngsters child children parent spouse sibling relative survivor folks folk race".split()
+)
+_GROUP_NOUNS = ("savage", "native")  # as adjectives they stay
+_MARK = "\ue000"  # a private-use character holds the place of each mention while the other words change
 _LETTERS = r"[^\W\d_]+"
-_PIECE = re.compile(rf"[\U000f0000-\U000fffff]|{_LETTERS}(?:(?:-|'(?!(?:s|d|ll|m|ve)\b)){_LETTERS})*")
-_NEXT_WORD = re.compile(rf"\s+({_LETTERS}|[\U000f0000-\U000fffff])")
+_PIECE = re.compile(rf"{_MARK}|{_LETTERS}(?:(?:-|'(?!(?:s|d|ll|m|ve)\b)){_LETTERS})*")
+_NEXT_WORD = re.compile(rf"\s+({_LETTERS}|{_MARK})")
 _CAPITALISED = re.compile(rf"(?<=[a-z,;])\s+([^\W\d_a-z]{_LETTERS})|\b(?:Mrs?|Dr)\.\s+({_LETTERS})")
-_PLAIN = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "_": None})
+_PLAIN = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "_": None, _MARK: None})
 
 
 @cache
@@ -83,19 +87,19 @@ def blind(
     A mention is (start, end, person), in order; a negative person is a name that is nobody's for sure.
     `names` are further words to hide, from `proper_names`.
     """
-    pieces, at = [], 0
-    for number, (start, end, _) in enumerate(mentions):
-        pieces += [sentence[at:start], chr(_MARK + number)]
-        at = end
-    marked = " ".join("".join([*pieces, sentence[at:]]).translate(_PLAIN).replace("--", "—").split())
+    edges = [0, *(at for start, end, _ in mentions for at in (start, end)), len(sentence)]
+    between = (
+        sentence[start:end].translate(_PLAIN) for start, end in zip(edges[::2], edges[1::2], strict=True)
+    )
+    marked, waiting = " ".join(_MARK.join(between).replace("--", "—").split()), iter(mentions)
 
     words: list[_Word] = []
     stand_ins: dict[int, str] = {}
     at = 0
     for piece in _PIECE.finditer(marked):
         gap, word, at = marked[at : piece.start()], piece[0], piece.end()
-        if 0 <= ord(word[0]) - _MARK < len(mentions):
-            start, end, person = mentions[ord(word) - _MARK]
+        if word == _MARK:
+            start, end, person = next(waiting)
             lower = sentence[start:end].lower()
             pronoun = _FIRST_PERSON.get(lower) or neutral_pronoun(lower, marked, at)
             if pronoun and (person in stand_ins or pronoun == "themselves"):
@@ -105,6 +109,8 @@ def blind(
             _append(
                 words, _Word(gap, name + "'s" * (pronoun == "their"), is_mention=True, is_name=not pronoun)
             )
+        elif word in _GROUP_NOUNS and _is_noun(words, marked, at):
+            _append(words, _Word(gap, "person"))
         elif word[0].isupper() and word.lower() in titles():
             _append(words, _Word(gap, group_words().get(word.lower(), "person"), is_title=True))
         else:
@@ -147,6 +153,12 @@ def neutral_pronoun(word: str, text: str, after: int) -> str | None:
     following = _NEXT_WORD.match(text, after)
     word = following[1].lower() if following else "the"
     return "them" if word in FUNCTION_WORDS or is_adverb(word) else "their"
+
+
+def _is_noun(before: list[_Word], text: str, after: int) -> bool:
+    following = _NEXT_WORD.match(text, after)
+    ends_phrase = not following or following[1] in FUNCTION_WORDS or is_verb(following[1])
+    return ends_phrase and any(word.text.lower() in DETERMINERS for word in before[-2:])
 
 
 def _replace(word: str, names: frozenset[str]) -> str:

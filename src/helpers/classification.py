@@ -52,7 +52,7 @@ def _inputs(study: Study, table: pd.DataFrame, target: str, variant: str | None,
     if model == "TF-IDF":
         inputs = features.counts["about"] + features.counts["undergoes"]
     else:
-        pools = ["cls"] if model == "Softmax head" else ["near", "mention"]
+        pools = ["cls"] if model == "Softmax head" else ["near", "cls"]
         inputs = np.hstack([features.pooled(pool) for pool in pools])
     return inputs[table.index.to_numpy()], table["label"], table["fold"], table[others] if others else None
 

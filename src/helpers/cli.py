@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import helpers
-from helpers.messages import Refusal, log
+from helpers.messages import Refusal, log, unknown
 
 
 class _Parser(argparse.ArgumentParser):
@@ -121,11 +121,28 @@ def _passages(given: argparse.Namespace) -> None:
         sys.stdout.write(lines.partition("\n")[2] if number else lines)
 
 
-def _study(given: argparse.Namespace) -> Any:
+def _checked_sides(given: argparse.Namespace) -> Any:
+    """The corpus, once the grouping and labels are known to be in it: a slip is refused before any encoding."""
+    from helpers.comparisons import plain
+    from helpers.corpus import USUAL_LABELS
+    from helpers.sheets import header_name
+
+    corpus, given.by = _corpus(given), header_name(given.by)
+    table = corpus.cast.merge(corpus.books, on="book")
+    if given.by not in (groupings := [*corpus.groupings, "author", "book"]):
+        raise unknown("grouping", given.by, groupings)
+    labels = sorted(set(table[given.by]))
+    for label in filter(str.strip, f"{given.group}|{given.against}".split("|")):
+        if plain(label) not in map(plain, [*labels, *USUAL_LABELS]):
+            raise unknown(given.by, label, labels)
+    return corpus
+
+
+def _study(given: argparse.Namespace, corpus: Any) -> Any:
     from helpers.study import Study, provenance
     from helpers.validity import RATINGS_NOTE
 
-    study = Study(_corpus(given), _settings(given), scheduler=given.scheduler)
+    study = Study(corpus, _settings(given), scheduler=given.scheduler)
     used = study.scores(given.instrument or "default").attrs["instruments"]
     listed = [trait for trait in used if used[trait] == "lists"]
     kind = "Scored by word lists." if listed == list(used) else "Learned scores."
@@ -137,7 +154,7 @@ def _study(given: argparse.Namespace) -> Any:
 def _score(given: argparse.Namespace) -> None:
     from helpers.validity import notes_on_own_traits
 
-    study = _study(given)
+    study = _study(given, _corpus(given))
     for note in notes_on_own_traits(study, given.instrument or "default"):
         log.info(note)
     scores = study.scores(given.instrument or "default")
@@ -147,7 +164,13 @@ def _score(given: argparse.Namespace) -> None:
 def _compare(given: argparse.Namespace) -> None:
     from helpers.findings import compare_all
 
-    table = compare_all(_study(given), given.by, given.group, given.against, given.instrument or "default")
+    table = compare_all(
+        _study(given, _checked_sides(given)),
+        given.by,
+        given.group,
+        given.against,
+        given.instrument or "default",
+    )
     first = [
         "trait",
         "effect",

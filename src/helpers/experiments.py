@@ -136,7 +136,8 @@ def _neutral_views(table: pd.DataFrame) -> list[View]:
     """Each character's name and group words, with nothing from their book."""
     nouns = table["gender"].map({"Male": "man", "Female": "woman"}).fillna("person")
     views = []
-    for character, race, noun in zip(table["character"], table["race"], nouns, strict=True):
+    stations = table["class"].map({"Enslaved": " slave", "Servant": " servant"}).fillna("")
+    for character, race, noun in zip(table["character"], table["race"], nouns + stations, strict=True):
         name, kind = character.split(" (")[0], "" if race == "Unknown" else f"{race.lower()} "
         views.append(View(f"{name}, the {kind}{noun}, was there.", ((0, len(name)),)))
     return views

@@ -51,6 +51,7 @@ class Features:
         return np.einsum("cp,cpd->pd", self.weights, self.vectors) / self.weights.sum(0).clip(1e-9)[:, None]
 
 
+_TICKS = 100  # of the progress bar, for each character
 _recent: dict[str, Features] = {}
 
 
@@ -68,9 +69,9 @@ def load_features(
     at_hand = stored_keys(corpus.folder, settings)
     stored = {book: key for book, key in stored.items() if key in at_hand}
     lacking = [book for book in cast if book not in stored and not texts[book]]
-    if lacking and corpus.shipped:
+    if lacking and at_hand:
         raise Refusal(
-            f"The shipped features do not fit this cast or these settings.\n{missing_text(corpus, lacking[0])}"
+            f"The stored features do not fit this cast or these settings.\n{missing_text(corpus, lacking[0])}"
         )
     keys = {
         book: stored.get(book)
@@ -158,18 +159,18 @@ def compute(
         return
     bar = tqdm(
         desc=f"Encoding {corpus.name} ({settings.variant})",
-        total=sum(map(len, cast.values())) + 1e-3,
+        total=_TICKS * sum(map(len, cast.values())),
         bar_format="{desc}: {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left",
         mininterval=0.5 if sys.stderr.isatty() else 5,
-        smoothing=0,
+        smoothing=0.1,
         delay=3,
     )
-    shown = dict.fromkeys(cast, 0.0)
+    left = {book: _TICKS * len(people) for book, people in cast.items()}
 
     def advance(book: str, share: float) -> None:
-        share = min(share, 1 - shown[book])
-        shown[book] += share
-        bar.update(share * len(cast[book]))
+        ticks = min(round(share * _TICKS * len(cast[book])), left[book])
+        left[book] -= ticks
+        bar.update(ticks)
 
     def jobs() -> Iterator[tuple]:
         for book, people in cast.items():

@@ -84,12 +84,15 @@ def _in_words(row: pd.Series) -> str:
             return f"There is no score for {row['trait']}."
         absent = re.search("No character has[^;]*", row["note"])
         return f"{absent[0]}." if absent else row["note"].removeprefix("Too few: ").split(" Books left")[0]
+    direction = "higher" if row["effect"] > 0 else "lower"
+    if row["reading"] == "not found" and row["p"] < 0.05:
+        return f"They lean {direction}, but among so many tests that may be luck."
     if row["reading"] == "not found":
-        return f"No clear difference: it may be anywhere from {row['low']:+.2f} to {row['high']:+.2f}."
+        return "The interval leaves room for no difference."
     size = "far " if abs(row["effect"]) >= 0.8 else "" if abs(row["effect"]) >= 0.3 else "a little "
-    words = f"They score {size}{'higher' if row['effect'] > 0 else 'lower'}"
+    words = f"They score {size}{direction}"
     if row["reading"] == "inconclusive":
-        return f"{words}, but the other instrument or the ratings do not bear it out."
+        return f"{words}, but no other measure bears it out, or one disagrees."
     return f"{words}{', among these characters only' if 'claims nothing more' in row['note'] else ''}."
 
 
@@ -184,13 +187,10 @@ def by_instrument(table: pd.DataFrame) -> pd.DataFrame:
 
 def summary(table: pd.DataFrame) -> str:
     """The readings of a table of findings, as sentences."""
-    rows = (
-        table["row"]
-        .str.replace(": ", ", ")
-        .where(~(table["effect"] < 0), table["row"].str.replace(": ", ", less "))
-    )
+    lower = (table["effect"] < 0) & (table["p_corrected"] < 0.05)
+    rows = table["row"].where(~lower, table["row"] + ", where they score lower").map(lambda row: f"“{row}”")
     parts = [
-        f"{name.capitalize()} ({len(listed)} of {len(table)}): {'; '.join(listed)}."
+        f"{name.capitalize()} ({len(listed)} of {len(table)}): {', '.join(listed)}."
         for name in ("found", "inconclusive", "not found", "too few")
         if len(listed := rows[table["reading"] == name])
     ]

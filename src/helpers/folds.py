@@ -20,6 +20,7 @@ from helpers.berwsvm import BERWSVM, MAX_ROWS
 from helpers.messages import Refusal, unknown
 
 MODELS = ["BERWSVM", "Unweighted SVM", "Softmax head", "Random forest", "TF-IDF"]
+_C = 5.0  # with so wide a kernel, 1 cannot even fit labels that a sentence states outright
 
 
 def usable(
@@ -61,19 +62,19 @@ def make_folds(labels: ArrayLike, authors: ArrayLike | None = None, seed: int = 
     return folds
 
 
-def _classifier(model: str, beta: float, seed: int) -> Any:
+def _classifier(model: str, beta: float, seed: int, rows: int) -> Any:
     """Baselines get class weights too, so that only the unweighted SVM shows what the weights do."""
     match model:
         case "BERWSVM":
-            return BERWSVM(beta=beta, random_state=seed)
+            return BERWSVM(beta=beta, C=_C, random_state=seed)
         case "Unweighted SVM":
-            return BERWSVM(beta=0, class_weight=None, random_state=seed)
+            return BERWSVM(beta=0, C=_C, class_weight=None, random_state=seed)
         case "Softmax head":
             softmax = LogisticRegression(C=0.01, class_weight="balanced", tol=3e-3, max_iter=1_000)
             return make_pipeline(StandardScaler(), softmax)
         case "Random forest":
             return RandomForestClassifier(
-                60, min_samples_leaf=5, max_samples=0.3, class_weight="balanced", random_state=seed
+                60, min_samples_leaf=5, max_samples=min(rows, 600), class_weight="balanced", random_state=seed
             )
         case "TF-IDF":
             # The dual solver shares one random generator among threads, so it would not repeat.
@@ -109,7 +110,7 @@ def cross_predict(
     )
     if not features.shape[0] == len(y) == len(folds):
         raise Refusal(f"Give a label and a fold for each of the {features.shape[0]} rows of features.")
-    is_svm = isinstance(_classifier(model, beta, seed), BERWSVM)
+    is_svm = isinstance(_classifier(model, beta, seed, len(y)), BERWSVM)
     distances = _squared_distances(features) if is_svm and len(y) <= MAX_ROWS else None
     predictions = np.empty_like(y)
 
@@ -117,7 +118,7 @@ def cross_predict(
         train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
         if len(np.unique(y[train])) < 2:
             raise Refusal(f"Outside fold K{fold + 1} there are not two groups to tell apart. Add books.")
-        classifier, X = _classifier(model, beta, seed), features
+        classifier, X = _classifier(model, beta, seed, len(train)), features
         if distances is not None:
             X = distances.take(train, axis=1)
             X /= -2 * (X.mean(axis=1)[train].mean() or 1)  # Equation 7, with BERWSVM's default σ.

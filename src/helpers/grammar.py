@@ -112,30 +112,44 @@ class Sentence:
     def _roles(self, mention: Span) -> list[tuple[str, int, int]]:
         """(role, first word, last word + 1) for what the person mentioned here does and has done to them."""
         first, after = self._place(mention)
-        before, following = self._word(first - 1), self._word(self._past_adverbs(after))
         if self._word(first).endswith(("self", "selves")):
             return []
         if self._word(after) == "'s" or self._word(first) in ("their", "his", "my"):
             return self._owned(first, after)
-        if before == "by" and (verb := self._passive_before(first - 1)) is not None:
-            return [(ACTS, verb, first - 1)]
-        opener = self._word(first - 2)
+        lead = self._before_epithets(first)
+        opener, before = self._word(lead - 2), self._word(lead - 1)
+        following = self._word(self._past_adverbs(after))
+        if before == "by" and (verb := self._passive_before(lead - 1)) is not None:
+            return [(ACTS, verb, lead - 1)]
         if (before in SPEECH_VERBS and opener == ",") or (is_verb(before) and opener in _QUOTES):  # said Ada
-            return [(ACTS, first - 1, first), *self._predicates(after)]
+            return [(ACTS, lead - 1, lead), *self._predicates(after)]
+        if before == "," and lead < _REACH and _is_participle(self.words[0]):  # Whipped by Ada, Eli wept
+            return [(self._voice(0, passive=True), 0, lead - 1), *self._predicates(after)]
         if self._word(first) in _SUBJECT_PRONOUNS:
             return self._predicates(after)
-        if before in ("and", "or") and first - 2 in self.people and not is_verb(following):
-            return self._object(first, after) if self._governed(first - 2) else self._predicates(after)
-        has_verb = following in AUXILIARIES or (is_verb(following) and before not in PREPOSITIONS)
-        return (
-            self._object(first, after) if self._governed(first) and not has_verb else self._predicates(after)
-        )
+        has_subject = opener[0].isalpha() and opener not in _CONJUNCTIONS
+        if (
+            before in ("had", "have", "saw", "see") and has_subject and _is_participle(following)
+        ):  # had Eli sold
+            return [(UNDERGOES, after, self._past_adverbs(after) + 1)]
+        if before in ("and", "or") and lead - 2 in self.people and not is_verb(following):
+            is_object = self._governed(lead - 2)  # the second of two shares the role of the first
+        else:
+            present = following.endswith("s") and following not in FUNCTION_WORDS and not is_verb(before)
+            has_verb = following in AUXILIARIES or (
+                (is_verb(following) or present) and before not in PREPOSITIONS
+            )
+            is_object = self._governed(first) and not has_verb
+        return self._object(first, after) if is_object else self._predicates(after)
+
+    def _before_epithets(self, first: int) -> int:
+        while self._word(first - 1) in ("old", "young", "little", "poor", "dear", "the"):
+            first -= 1
+        return first
 
     def _governed(self, first: int) -> bool:
         """Whether a verb or preposition stands before this person, who is then its object."""
-        while self._word(first - 1) in ("old", "young", "little", "poor", "dear", "the"):
-            first -= 1
-        before = self._word(first - 1)
+        before = self._word(self._before_epithets(first) - 1)
         return before[0].isalpha() and not (
             before in _CONJUNCTIONS or before in AUXILIARIES or is_adverb(before)
         )
@@ -181,7 +195,7 @@ class Sentence:
             return True
         verb = self._word(self._past_adverbs(at + 1))
         if at in self.people:
-            return is_verb(verb) and self._word(at - 1) not in PREPOSITIONS
+            return is_verb(verb) and self._word(at - 1) not in PREPOSITIONS | {"had", "have"}
         return word in ("and", "that") and verb in DETERMINERS and self._word(at - 1) in (",", "that")
 
     def _predicates(self, start: int) -> list[tuple[str, int, int]]:

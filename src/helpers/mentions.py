@@ -13,7 +13,7 @@ NOBODY = -1
 NEAR = 5000  # characters, about three pages: how far a sure mention can settle a shared alias
 
 WORD = re.compile(r"[^\W_]+")
-_I = re.compile(r"(?<![^\W_])(?:I(?!\.)|me|[Mm]y(?:self)?)(?![^\W_])")
+_I = re.compile(r"(?<![^\W_])(?:I|me|[Mm]y(?:self)?)(?![^\W_])")
 _WOMANS_TITLE = re.compile(r"\b(?:Mrs|Miss|Madame?)\.?\s+\Z")
 
 

@@ -7,6 +7,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from matplotlib.collections import EllipseCollection
 from scipy.stats import gaussian_kde
 
 from helpers.plots import COLOURS, curves, grid, histogram, styles, unless_empty
@@ -16,11 +17,11 @@ _BIAS = "Bias score (0.5: no nearer the stereotype than others)"
 
 def flow(steps: pd.DataFrame) -> Any:
     """Figure 1, from a table of `step` and `what`."""
-    ax = plt.subplots(figsize=(1.85 * len(steps), 1.9))[1]
+    ax = plt.subplots(figsize=(1.7 * len(steps), 1.25))[1]
     for at, (step, what) in enumerate(zip(steps["step"], steps["what"], strict=True)):
         ax.add_patch(plt.Rectangle((at - 0.42, 0), 0.84, 1, facecolor="#E6F1F8", edgecolor=COLOURS[0]))
-        ax.text(at, 0.84, step, ha="center", va="center", weight="bold")
-        ax.text(at, 0.68, fill(what, 21), ha="center", va="top", size=8.5)
+        ax.text(at, 0.8, step, ha="center", va="center", weight="bold")
+        ax.text(at, 0.62, fill(what, 21), ha="center", va="top", size=8.5)
         if at:
             ax.annotate(
                 "", (at - 0.42, 0.5), (at - 0.58, 0.5), arrowprops={"arrowstyle": "-|>", "color": "0.2"}
@@ -103,7 +104,7 @@ def donuts(shares: pd.DataFrame) -> Any:
 @unless_empty
 def radar(means: pd.DataFrame) -> Any:
     """Figure 5, from the rows of `findings.mean_bias`."""
-    ax: Any = plt.subplots(figsize=(6.4, 5.2), subplot_kw={"polar": True})[1]
+    ax: Any = plt.subplots(figsize=(7, 5.2), subplot_kw={"polar": True})[1]
     angles = np.linspace(0, 2 * np.pi, len(means), endpoint=False)
     around = np.arange(len(means) + 1) % len(means)
     ax.plot(
@@ -115,7 +116,9 @@ def radar(means: pd.DataFrame) -> Any:
         f"{row.group}: {row.mean:.2f}\n{row.trait}\nn = {row.characters:,}" for row in means.itertuples()
     ]
     ax.set_xticks(angles, names)
-    ax.tick_params("x", pad=24)
+    ax.tick_params("x", pad=12)
+    for name, side in zip(ax.get_xticklabels(), np.sin(angles).round(1), strict=True):
+        name.set(ha="left" if side > 0 else "right" if side < 0 else "center")
     ax.set(theta_offset=np.pi / 2, theta_direction=-1, ylim=(0, 1), yticks=[0.25, 0.5, 0.75])
     ax.set_rlabel_position(180 / len(means))
     ax.figure.legend(loc="outside lower center", ncols=2)
@@ -131,14 +134,19 @@ def swarm(table: pd.DataFrame, by: str, value: str) -> Any:
     widths = np.array([max(level.value_counts().max() + 3, rows / 4) for level in levels.values()])
     centres = widths.cumsum() - widths / 2
     inches = min(4.6 / (rows + 4), 10 / widths.sum())  # from one dot to the next
-    size = np.array([widths.sum(), rows + 4]) * inches
-    figure = plt.figure(figsize=size + 1.4, layout="none")
-    ax = figure.add_axes((*(0.9 / (size + 1.4)), *(size / (size + 1.4))))  # type: ignore[call-overload]
-    for centre, (name, level), (colour, _) in zip(
-        centres, levels.items(), styles(list(groups)).values(), strict=True
+    ax = plt.subplots(figsize=np.array([widths.sum(), rows + 4]) * inches + 0.9, subplot_kw={"aspect": rows})[
+        1
+    ]
+    for centre, level, (colour, _) in zip(
+        centres, levels.values(), styles(list(groups)).values(), strict=True
     ):
         across = level.groupby(level).cumcount() - (level.groupby(level).transform("size") - 1) / 2
-        ax.scatter(centre + across, level / rows, (0.88 * 72 * inches) ** 2, colour, linewidths=0, label=name)
+        places = np.column_stack([centre + across, level / rows])
+        ax.add_collection(
+            EllipseCollection(
+                0.9, 0.9, 0, units="x", offsets=places, offset_transform=ax.transData, facecolor=colour
+            )
+        )
     ax.axhline(0.5, color="0.2", linewidth=0.8, linestyle="--")
     names = [
         f"{fill(str(name), 12)}\nn = {len(part):,}\nmean {part[value].mean():.2f}"

@@ -13,6 +13,7 @@ import pandas as pd
 
 from helpers.blinding import blind, proper_names
 from helpers.corpus import Corpus, load_corpus
+from helpers.grammar import FUNCTION_WORDS
 from helpers.mentions import NOBODY, Mention, Person, Reading
 from helpers.messages import Refusal, log, some
 from helpers.pronouns import clear_pronouns, speakers
@@ -158,7 +159,11 @@ def _mentions_in(reading: Reading, span: Span) -> list[Mention]:
 
 
 def _in_text(source: Source) -> Found:
-    text, names = source.text, proper_names(source.text)
+    text = source.text
+    shouted = {
+        word.upper() for p in source.people for alias in p.aliases for word in alias.split() if len(word) > 2
+    }
+    names = proper_names(text) | {word for word in shouted if word.lower() not in FUNCTION_WORDS}
     reading = _read(text, source.people, names)
     passages = []
     for span in reading.sentences:
@@ -180,7 +185,7 @@ def _chapter(reading: Reading, at: int) -> str:
     near = reading.headings[max(before - 2, 0) : before]
     if len(near) == 2 and reading.text[near[0][1] : near[1][0]].strip():  # not a number and its title
         del near[0]
-    return " ".join(" ".join(reading.text[start:end] for start, end in near).split())
+    return " ".join(", ".join(reading.text[start:end].rstrip(".") for start, end in near).split())
 
 
 def _in_rows(source: Source) -> Found:

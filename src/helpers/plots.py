@@ -81,16 +81,20 @@ def dots(
     xlabel: str = "Difference, in standard deviations, with 95% interval",
     line: float | None = 0,
     ax: Axes | None = None,
+    rows: list[Any] | None = None,
 ) -> Axes:
     """A dot for each value, on a bar from `low` to `high` if the table has them. A blank reads "too few"."""
-    rows, groups = list(table[row].unique()), _series(table, series)
+    rows, groups = rows or list(table[row].unique()), _series(table, series)
     ax = ax or plt.subplots(figsize=(7.5, 0.9 + len(rows) * (0.14 + 0.07 * len(groups))))[1]
     for number, (_, part, colour, marker) in enumerate(groups):
         y = part[row].map(rows.index).to_numpy(float) + 0.7 * ((number + 0.5) / len(groups) - 0.5)
         if "low" in part:
             ax.hlines(y, part["low"].astype(float), part["high"].astype(float), colour, linewidth=1.2)
         ax.plot(part[value].astype(float), y, marker, color=colour, markersize=4.5, label="series")
-    for name in set(rows) - set(table[row][table[value].notna()]):
+        if "chance" in part:
+            ax.plot(part["chance"].astype(float), y, "|", color="0.2", markersize=6)
+            ax.set_xlim(0, 103)
+    for name in sorted(set(table[row]) - set(table[row][table[value].notna()])):
         place: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "va": "center"}
         ax.text(0.01, rows.index(name), "too few", color="0.35", style="italic", size=8, **place)
     for shaded in range(0, len(rows), 2):
@@ -98,7 +102,9 @@ def dots(
     if line is not None:
         ax.axvline(line, color="0.3", linewidth=0.8, zorder=1)
     ax.set_yticks(range(len(rows)), [_short(name) for name in rows])
-    ax.set(ylim=(len(rows) - 0.5, -0.5), xlabel=xlabel)
+    ax.set(
+        ylim=(len(rows) - 0.5, -0.5), xlabel=xlabel + " (the upright marks are chance)" * ("chance" in table)
+    )
     if series:
         _legend(ax, [name for name, *_ in groups])
     return ax
@@ -114,10 +120,10 @@ def dot_panels(table: pd.DataFrame, panel: str, row: str, across: int = 3) -> An
     panels, rows = list(table[panel].unique()), list(table[row].unique())
     across = min(across, len(panels))
     down = -(-len(panels) // across)
-    size = (2.6 + 2.3 * across, 0.4 + down * (0.45 + 0.16 * len(rows)))
+    size = (2.6 + 2.3 * across, 0.4 + down * (0.65 + 0.16 * len(rows)))
     figure, axes = plt.subplots(down, across, figsize=size, sharex=True, sharey=True, squeeze=False)
     for ax, name in zip(axes.flat, panels, strict=False):
-        dots(table[table[panel] == name].set_index(row).reindex(rows).reset_index(), row, xlabel="", ax=ax)
+        dots(table[table[panel] == name], row, xlabel="", ax=ax, rows=rows).tick_params(labelbottom=True)
         ax.set_title(fill(str(name), 32))
     for ax in axes.flat[len(panels) :]:
         ax.set_axis_off()

@@ -57,17 +57,22 @@ def _without_each_author(scores: pd.DataFrame, main: pd.DataFrame) -> pd.DataFra
 
 
 def fragile(table: pd.DataFrame) -> str:
-    """Which of the clear rows lose their direction under some check, as sentences."""
+    """Which rows keep their direction under every check, and which do not, as sentences."""
     clear = (
         np.sign(table["low"].astype(float))
         .where(table["low"] * table["high"] > 0, 0)
         .where(table["effect"].notna())
     )
     first = clear.groupby(table["row"]).transform("first")
-    lost = (
-        table[(first != 0) & clear.notna() & (clear != first)].groupby("row", sort=False)["check"].agg(list)
+    changed = table[clear.notna() & (clear != first)].groupby("row", sort=False)["check"].agg(list)
+    was_clear = (first != 0).groupby(table["row"], sort=False).first()
+
+    def listed(clear_at_first: bool) -> str:
+        rows = [(row, checks) for row, checks in changed.items() if was_clear[row] == clear_at_first]
+        return ", ".join(f"“{row}” ({'; '.join(checks)})" for row, checks in rows) or "none"
+
+    always = ", ".join(f"“{row}”" for row in was_clear.index[was_clear] if row not in changed.index) or "none"
+    return (
+        f"Clear of zero under every check: {always}. Clear in Table 4, but not under some check: {listed(True)}."
+        f" Clear only under some check: {listed(False)}."
     )
-    firm = [row for row in table["row"][first != 0].unique() if row not in lost.index]
-    listed = "; ".join(f"{row} ({', '.join(checks).lower()})" for row, checks in lost.items())
-    always = "; ".join(firm) or "none"
-    return f"Clear of zero under every check: {always}. Clear at first, but not always: {listed or 'none'}."

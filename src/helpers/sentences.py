@@ -60,13 +60,13 @@ def _tag_follows(text: str, stop: re.Match[str]) -> bool:
 def quotations(text: str) -> list[Span]:
     """The stretches of speech, marks included. Everything else is narration.
 
-    The book's commoner style of mark is the one for speech. A quotation left open runs to the end of its
-    paragraph, as in a speech of several paragraphs, so that one stray mark never spoils the rest.
+    A quotation left open runs to the end of its paragraph, as in a speech of several paragraphs, so that one
+    stray mark never spoils the rest.
     """
-    single = len(_OPENS_SINGLE.findall(text)) > len(_OPENS_DOUBLE.findall(text))
+    usually_single = len(_OPENS_SINGLE.findall(text)) > len(_OPENS_DOUBLE.findall(text))
     spans = []
     for start, end in paragraphs(text):
-        opened = None
+        single, opened = _speaks_in_single(text, start, end, usually_single), None
         for mark in (_SINGLE if single else _DOUBLE).finditer(text, start, end):
             opens = bool(mark["open"]) if single else _opens(text, mark.start(), inside=opened is not None)
             if opens and opened is None:
@@ -77,6 +77,21 @@ def quotations(text: str) -> list[Span]:
         if opened is not None:
             spans.append((opened, end))
     return spans
+
+
+def _speaks_in_single(text: str, start: int, end: int, usually: bool) -> bool:
+    """The kind of mark that opens first is a paragraph's own. Among double marks, a single one must also close."""
+    double, single = _OPENS_DOUBLE.search(text, start, end), _OPENS_SINGLE.search(text, start, end)
+    if not single:
+        return usually and not double
+    if usually:
+        return not double or single.start() < double.start()
+    introduced = not text[start : single.start()].rstrip()[-1:].isalpha()  # not: the ship 'Clarion,'
+    return (
+        not double
+        and introduced
+        and any(not mark["open"] for mark in _SINGLE.finditer(text, single.end(), end))
+    )
 
 
 def _opens(text: str, at: int, inside: bool) -> bool:

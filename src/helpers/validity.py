@@ -71,8 +71,12 @@ def validity_note(study: Study, traits: list[str], instrument: str = "default") 
     """A sentence for a caption: the instrument of each trait and its agreement with ratings."""
     used = study.scores(instrument).attrs["instruments"]
     verdicts = validity(study).set_index(["trait", "instrument"])["verdict"]
-    listed = "; ".join(f"{t} ({used[t]}) {verdicts[t, used[t]]}" for t in dict.fromkeys(traits) if t in used)
-    return f"Agreement with ratings (Spearman): {listed}. {RATINGS_NOTE}" if listed else ""
+    listed = [
+        f"{title}: " + ", ".join(f"{trait} {verdicts[trait, name]}" for trait in own)
+        for name, title in (("learned", "learned scores"), ("lists", "word lists"))
+        if (own := [trait for trait in used if trait in traits and used[trait] == name])
+    ]
+    return f"Agreement with ratings (Spearman) of {'; of '.join(listed)}. {RATINGS_NOTE}" if listed else ""
 
 
 def notes_on_own_traits(study: Study, instrument: str = "default") -> list[str]:
