@@ -78,7 +78,7 @@ def test_a_table_of_passages_takes_the_users_own_column_names(tmp_path):
         (["run", "sample", "-p", "sede", "3"], "seed"),
         (["run", "sample", "--only", "42"], "42"),
         (["text", "no-such-file.txt"], "no-such-file.txt"),
-        (["compare", "sample", "--by", "gendre", "--group", "Male"], "gender"),
+        (["compare", "sample", "--by", "gendr", "--group", "Male"], "gender"),
         (["compare", "sample", "--by", "gender", "--group", "Mael"], "Male"),
         (["passages", "american"], "portrayal fetch american"),
         (["score", "sample", "--precision", "fp8"], "fp32"),

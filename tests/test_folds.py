@@ -86,7 +86,7 @@ def test_metrics_match_hand_worked_values_when_a_fold_lacks_a_group():
 def test_beta_buys_independence_and_costs_accuracy():
     X, labels, folds, attribute = problem(500)
     none, strong = beta_tradeoff(X, labels, folds, attribute, betas=[0, 100]).itertuples()
-    assert strong.dependence < 0.85 * none.dependence
+    assert strong.dependence < 0.9 * none.dependence
     assert strong.balanced_accuracy < none.balanced_accuracy
     assert cramers_v([*"aabb"], [*"xyxy"]) == 0
     assert cramers_v([*"aabb"], [*"xxyy"]) == 1

@@ -95,7 +95,7 @@ def test_an_index_of_labels_is_kept_and_headings_are_flattened(shown):
     assert [output["text/plain"] for output in shown] == [
         "group\teffect max\teffect size\na\t0.1235\t1\nb\t0\t1",
         "\tx\nx\t1",
-        "group\teffect",
+        "(This corpus gives the table no rows.)",
     ]
 
 

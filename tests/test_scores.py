@@ -57,11 +57,13 @@ def test_labels_never_enter_a_score(american, american_copy):
 
 def test_a_book_is_scored_by_a_model_that_never_saw_its_author(american, american_copy):
     twain = american.corpus.books.book[american.corpus.books.author == "Mark Twain"]
-    rewrite(american_copy / "ratings.csv", lambda t: t.assign(violent=t.violent.mask(t.book.isin(twain), "7")))
+    rewrite(
+        american_copy / "ratings.csv", lambda t: t.assign(violent=t.violent.mask(t.book.isin(twain), "7"))
+    )
     moved = (helpers.score(american_copy).violent - american.scores().violent).abs()
     own = american.scores().author == "Mark Twain"
-    # His ratings reach his own scores only through the scale on which all ratings are put.
-    assert moved[own].mean() < 0.02 < 0.1 < moved[~own].mean()
+    assert moved[own].max() == 0
+    assert moved[~own].mean() > 0.1
 
 
 @pytest.mark.parametrize(

@@ -156,3 +156,13 @@ def test_the_shipped_features_of_a_short_book_are_what_the_code_builds(texts, tm
 
 def test_the_shipped_features_stay_under_30_mb():
     assert sum(path.stat().st_size for path in DATA.rglob("*.npz")) < 30e6
+
+
+def test_a_cast_that_is_never_mentioned_is_refused(make_corpus):
+    with pytest.raises(Refusal, match="Check the aliases"):
+        helpers.score(make_corpus("It rained all day.", ["Ada"]))
+
+
+def test_a_book_that_mentions_nobody_gets_blank_scores(make_corpus):
+    scores = helpers.score(make_corpus({"a": "It rained all day.", "b": "Ada sat."}, ["Ada"]))
+    assert scores.caring.isna().tolist() == [True, False]

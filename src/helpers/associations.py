@@ -5,7 +5,7 @@ import pandas as pd
 
 from helpers.cache import key_of
 from helpers.corpus import Corpus
-from helpers.features import load_features
+from helpers.features import Features, load_features
 from helpers.lexicon import unit
 from helpers.passages import find, sentence_key, sources
 from helpers.settings import Settings
@@ -30,9 +30,12 @@ def passage_associations(corpus: Corpus, settings: Settings) -> pd.DataFrame:
     if path.is_file():
         with np.load(path) as stored:
             current = [key for key in lists if key in stored]
-            if stored["features"] == features.key and (len(current) == len(lists) or not corpus.has_texts):
-                table = features.characters[["book", "character"]].iloc[stored["row"]].reset_index(drop=True)
-                return table.assign(key=stored["key"], **{lists[key]: stored[key] * _STEP for key in current})
+            books = set(stored["books"].tolist())
+            if books >= set(features.keys.values()) and (len(current) == len(lists) or not corpus.has_texts):
+                scores = {lists[key]: stored[key] * _STEP for key in current}
+                table = pd.DataFrame({"book_key": stored["books"][stored["book"]], "row": stored["row"]})
+                table = _places(features).merge(table.assign(key=stored["key"], **scores))
+                return table.drop(columns=["book_key", "row"])
     return _computed(corpus, settings)
 
 
@@ -56,18 +59,17 @@ def _computed(corpus: Corpus, settings: Settings) -> pd.DataFrame:
     )
 
 
+def _places(features: Features) -> pd.DataFrame:
+    """Each character's book, by the key of its features, and their row within it."""
+    table = features.characters[["book", "character"]]
+    return table.assign(book_key=table["book"].map(features.keys), row=table.groupby("book").cumcount())
+
+
 def store_associations(corpus: Corpus, settings: Settings) -> None:
-    features = load_features(corpus, settings)
-    rows = features.characters[["book", "character"]].reset_index(names="row")
-    table = rows.merge(_computed(corpus, settings), on=["book", "character"]).sort_values(["row", "key"])
-    arrays = {
-        key: (table[trait] / _STEP).round().clip(-127, 127)
-        for key, trait in _list_keys(corpus.traits).items()
-    }
-    index = {
-        "features": np.array(features.key),
-        "row": table["row"].to_numpy("i4"),
-        "key": table["key"].to_numpy("i8"),
-    }
+    table = _places(load_features(corpus, settings)).merge(_computed(corpus, settings), on=["book", "character"])
+    table = table.sort_values(["book", "row", "key"])
+    arrays = {key: (table[trait] / _STEP).round().clip(-127, 127) for key, trait in _list_keys(corpus.traits).items()}
+    books, book = np.unique(table["book_key"].to_numpy(str), return_inverse=True)
+    index = {"books": books, "book": book, "row": table["row"].to_numpy("i4"), "key": table["key"].to_numpy("i8")}
     packed = index | {key: values.to_numpy("i1") for key, values in arrays.items()}
     write_arrays(corpus.folder / "features" / "passages.npz", packed.items())

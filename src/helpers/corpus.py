@@ -57,7 +57,8 @@ class Corpus:
     rows: pd.DataFrame | None
 
     def __repr__(self) -> str:
-        return f"Corpus '{self.name}': {len(self.books):,} books, {len(self.cast):,} characters"
+        books = f"{len(self.books):,} book{'s' * (len(self.books) != 1)}"
+        return f"Corpus '{self.name}': {books}, {len(self.cast):,} characters"
 
     def text_path(self, book: str) -> Path | None:
         """The book's file, in the corpus's folder or else among the fetched texts."""

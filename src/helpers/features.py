@@ -31,7 +31,7 @@ from helpers.vectors import POOLS
 class Features:
     """A row for each character of `characters` (book, character, passages). It holds no label."""
 
-    key: str  # the same for the same features
+    keys: dict[str, str]  # for each book: the same for the same features
     characters: pd.DataFrame
     vectors: np.ndarray  # (characters, POOLS, dimensions)
     weights: np.ndarray  # (characters, POOLS): how much text each vector rests on
@@ -93,9 +93,13 @@ def load_features(
         report_left_out(_refusals(corpus, cast, arrays), len(cast))
         for book in sorted(arrays.keys() - stored.keys()):
             report(book, arrays[book]["notices"].tolist())
+        if not any(book["passages"].any() for book in arrays.values()):
+            raise Refusal(
+                f"No passage mentions any of the cast of {corpus.folder}. Check the aliases in cast.csv."
+            )
         if len(_recent) > 5:
             del _recent[next(iter(_recent))]
-        _recent[whole] = _joined(whole, {book: (cast[book], arrays[book]) for book in cast if book in arrays})
+        _recent[whole] = _joined(keys, {book: (cast[book], arrays[book]) for book in cast if book in arrays})
     return _recent[whole]
 
 
@@ -205,7 +209,7 @@ def _client(address: str):  # type: ignore[no-untyped-def]
         raise Refusal(f"No Dask scheduler answers at {address}. Start one, or leave it out.") from error
 
 
-def _joined(key: str, books: dict[str, tuple[tuple[Person, ...], Arrays]]) -> Features:
+def _joined(keys: dict[str, str], books: dict[str, tuple[tuple[Person, ...], Arrays]]) -> Features:
     parts = [arrays for _, arrays in books.values()]
     names = [(book, person.character) for book, (people, _) in books.items() for person in people]
     characters = pd.DataFrame(names, columns=["book", "character"])
@@ -232,7 +236,7 @@ def _joined(key: str, books: dict[str, tuple[tuple[Person, ...], Arrays]]) -> Fe
         shape=(len(characters) * len(CHANNELS), len(column_of)),
     )
     return Features(
-        *(key, characters, np.concatenate(vectors), np.concatenate([part["weights"] for part in parts])),
+        *({book: keys[book] for book in books}, characters, np.concatenate(vectors), np.concatenate([part["weights"] for part in parts])),
         {channel: counts[at :: len(CHANNELS)] for at, channel in enumerate(CHANNELS)},
         list(column_of),
         {book: arrays["notices"].tolist() for book, (_, arrays) in books.items()},

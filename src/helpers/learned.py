@@ -107,18 +107,17 @@ class Model:
         """The weights of the dense and of the sparse columns, and the intercepts, a column for each trait."""
         if fold not in self._fits:
             y = self._ratings
-            dual, intercepts, sd = np.zeros(y.shape, np.float32), np.nanmean(y, 0), np.nanstd(y, 0).clip(1e-9)
+            dual, intercepts = np.zeros(y.shape, np.float32), np.nanmean(y, 0)
             patterns, pattern_of = np.unique(np.isfinite(y), axis=1, return_inverse=True)
             for number, known in enumerate(patterns.T):  # traits rated on the same rows are fitted together
-                rows = np.flatnonzero(known & ((self._folds != fold) | (fold < 0)))
-                columns, terms = pattern_of == number, None if self._terms is None else self._terms[rows]
+                rows, columns = np.flatnonzero(known & ((self._folds != fold) | (fold < 0))), pattern_of == number
                 if len(rows):
+                    target, terms = y[np.ix_(rows, columns)], None if self._terms is None else self._terms[rows]
+                    sd = target.std(0).clip(1e-9)
                     regressor = BERWSVR(_C, _EPSILON, kernel="precomputed", tol=1e-3)
-                    regressor.fit(
-                        self._kernel[np.ix_(rows, rows)], y[np.ix_(rows, columns)] / sd[columns], terms
-                    )
-                    dual[np.ix_(rows, columns)] = regressor.dual_coef_ * sd[columns] / self._scale
-                    intercepts[columns] = regressor.intercept_ * sd[columns]
+                    regressor.fit(self._kernel[np.ix_(rows, rows)], target / sd, terms)
+                    dual[np.ix_(rows, columns)] = regressor.dual_coef_ * sd / self._scale
+                    intercepts[columns] = regressor.intercept_ * sd
             self._fits[fold] = self._dense.T @ dual, self._words.T @ (self._less.T @ dual), intercepts
         return self._fits[fold]
 

@@ -12,6 +12,8 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
+from helpers.publish import NOTHING_TO_DRAW
+
 # Safe for colour-blind readers (after Okabe and Ito, and Tol), with no skin tones. Markers back them up.
 COLOURS = ["#0072B2", "#009E73", "#332288", "#B5A800", "#56B4E9", "#D55E00", "#000000", "#AA4499"]
 MARKERS = ["o", "s", "^", "D", "v", "P", "X", "*"]
@@ -51,9 +53,7 @@ def unless_empty(draw: Callable[..., Any]) -> Callable[..., Any]:
         if len(table):
             return draw(table, *arguments, **options)
         ax = options.get("ax") or plt.subplots(figsize=(6, 0.8))[1]
-        ax.text(
-            0.5, 0.5, "This corpus has too few characters, authors or labels for this figure.", ha="center"
-        )
+        ax.text(0.5, 0.5, NOTHING_TO_DRAW, ha="center")
         ax.set_axis_off()
         return ax
 

@@ -24,6 +24,7 @@ _TEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "−": "$-$", "≤": r"$\leq$", "≥": r"$\geq$"}
     | {unicodedata.lookup(f"GREEK SMALL LETTER {name}"): f"$\\{name}$" for name in _GREEK.split()}
 )
+NOTHING_TO_DRAW = "This corpus has too few characters, authors or labels for this figure."
 _PROSE = 40  # characters in a cell, beyond which its column wraps in print
 
 
@@ -43,6 +44,7 @@ class Exhibits:
         figure = (drawing.flat[0] if isinstance(drawing, np.ndarray) else drawing).figure.figure
         plt.close(figure)  # or the notebook would show it again
         write_csv(_tidy(table), self._path(name, "csv"))
+        alt = alt if len(table) else NOTHING_TO_DRAW
         self._describe(name, caption, f"Alt text: {alt}")
         if self.stamp:
             _stamp(figure, self.stamp)
@@ -89,6 +91,8 @@ class Exhibits:
 def show(table: pd.DataFrame, caption: str = "") -> None:
     """Display every cell in full, as plain text, without row numbers."""
     tidy = _tidy(table)
+    if tidy.empty:
+        return say(caption, "(This corpus gives the table no rows.)")
     sides = ["right" if numeric else "left" for numeric in _numeric(tidy)]
 
     def row(tag: str, cells: Any) -> str:

@@ -74,7 +74,7 @@ def _teacher(
     labels = one_hot(table[GROUPS]) if terms else None
     known_by = table["author"].tolist(), corpus.books["title"].tolist()
     key = key_of(
-        features.key,
+        features.keys,
         traits,
         ratings.to_numpy().tobytes(),
         known_by,
