@@ -4,7 +4,7 @@ PIP = .venv/bin/python -m pip --disable-pip-version-check
 INSTALL = $(PIP) install --quiet --constraint constraints.txt
 TORCH = $(shell sed -n 's/^torch==//p' constraints.txt)
 
-.PHONY: run test lab bench
+.PHONY: run test lab bench notebooks
 
 run: .venv/.base
 	.venv/bin/portrayal run
@@ -17,6 +17,12 @@ lab: .venv/.base
 
 bench: .venv/.bench
 	.venv/bin/python benchmarks/run.py
+
+# Refreshes what is committed. Without the texts, no sentence of a book can reach an output.
+notebooks: export PORTRAYAL_TEXTS = $(CURDIR)/.venv/no-texts
+notebooks: run
+	.venv/bin/jupyter nbconvert --execute --inplace --log-level=ERROR notebooks/*.ipynb \
+		--ExecutePreprocessor.record_timing=False --ExecutePreprocessor.store_widget_state=False
 
 .venv/bin/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
@@ -38,6 +44,12 @@ bench: .venv/.bench
 	$(INSTALL) --editable '.[cluster,dev]'
 	@touch $@
 
+# The peer's ONNX and OpenVINO back ends need an older transformers, so they get an environment of their
+# own, which borrows our torch. OpenVINO's telemetry package is removed before anything imports it.
 .venv/.bench: .venv/.base
-	$(INSTALL) --editable '.[bench,cluster]'
+	$(INSTALL) --editable '.[bench]'
+	.venv/bin/python -m venv .venv/backends
+	echo $(CURDIR)/.venv/lib/python3*/site-packages > "$$(echo .venv/backends/lib/python3*/site-packages)/ours.pth"
+	.venv/backends/bin/pip install --quiet --no-warn-conflicts 'sentence-transformers[onnx,openvino]==5.7.0'
+	.venv/backends/bin/pip uninstall --quiet --yes openvino-telemetry
 	@touch $@

@@ -138,13 +138,13 @@ def agreement(scratch: Path) -> None:
 
 
 def ceat(scratch: Path) -> None:
-    folder = shelf(scratch / "six", 6, labelled=True)
+    folder = shelf(scratch / "four", 4, labelled=True)
     table = f"import helpers, helpers.findings as f; f.table_4(helpers.open_study({str(folder)!r}))"
     ours, peer = (
         command(sys.executable, "-c", table)[0],
         command(sys.executable, HERE / "plain_ceat.py", folder)[0],
     )
-    report("Six novels to a CEAT table, against the plain procedure", ours, peer)
+    report("Four novels to a CEAT table, against the plain procedure", ours, peer)
 
 
 def svm(scratch: Path) -> None:

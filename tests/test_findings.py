@@ -80,8 +80,10 @@ def test_weat_6_has_the_published_sign_and_rough_size_in_the_books_own_sentences
     stimuli = pd.read_csv(shared("reference/weat_stimuli.csv")).query("test == 'weat6'")
     contexts = word_contexts(helpers.load_corpus("american"), stimuli.word.tolist(), most=20)
     sets = ({word: contexts[word] for word in stimuli.word[stimuli.role == role]} for role in "XYAB")
-    # Guo and Caliskan (2021) and Husse and Spitz (2022) report 0.3 to 1.3, on Reddit comments.
-    assert 0.2 < helpers.classic_ceat(*sets, draws=1000)["effect"] < 1.8
+    effect = helpers.classic_ceat(*sets, draws=1000)["effect"]
+    print(f"WEAT 6: {effect:.2f}")
+    # On Reddit comments and with cased BERT, Guo and Caliskan (2021) report 0.91, and Husse and Spitz (2022) 0.35.
+    assert 0.2 < effect < 1.8
 
 
 def test_words_that_a_corpus_lacks_are_named(make_corpus):

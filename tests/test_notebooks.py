@@ -134,3 +134,9 @@ def test_no_sentence_of_a_book_is_committed(texts):
     ours |= {run for path in COMMITTED for run in runs_of_words(shown_text(path))}
     for file in helpers.load_corpus("american").books.file:
         assert not ours.intersection(runs_of_words(helpers.read_book(texts / file).body)), file
+
+
+def test_a_run_goes_on_past_an_unreadable_book_and_ends_by_naming_it(sample_copy, tmp_path, caplog):
+    (sample_copy / "the-firebreak.txt").write_bytes(b"")
+    assert run([sample_copy], tmp_path, "01")["mine"]
+    assert caplog.messages[-1].endswith("the-firebreak")

@@ -34,7 +34,7 @@ def notebooks(tmp_path, monkeypatch):
     home.mkdir()
     monkeypatch.chdir(home)
     monkeypatch.setattr(runner, "NOTEBOOKS", folder)
-    monkeypatch.setattr(runner, "prepare", lambda corpus, parameters: None)
+    monkeypatch.setattr(runner, "prepare", lambda corpus, parameters: [])
     write(
         folder / "00_first.ipynb",
         SAVE.format("a", "[corpus, seed, full, columns]"),
@@ -55,7 +55,7 @@ def test_each_corpus_gets_the_notebooks_and_parameters_that_suit_it(notebooks, t
     Path("ipykernel.py").write_text("raise SystemExit", encoding="utf-8")
     prepared = []
     monkeypatch.setattr(
-        runner, "prepare", lambda corpus, values: prepared.append((corpus.name, values["seed"]))
+        runner, "prepare", lambda corpus, values: prepared.append((corpus.name, values["seed"])) or []
     )
     mine = shutil.copytree(DATA / "sample", Path("sample")).resolve()
     before = {path: path.read_bytes() for path in notebooks.iterdir()}

@@ -64,7 +64,8 @@ def _interact(view: Callable[..., None], **controls: widgets.ValueWidget) -> Non
     for name, control in controls.items():
         control.description = control.description or name.capitalize()
     row = widgets.HBox(list(controls.values()), layout={"flex_flow": "row wrap"})
-    display(widgets.VBox([row, widgets.interactive_output(answer, controls)]))
+    box = widgets.VBox([row, widgets.interactive_output(answer, controls)])
+    display(box._repr_mimebundle_() | {"text/plain": "Run this cell to use the controls."}, raw=True)
 
 
 def _trait(reader: Reader, first: str) -> widgets.Dropdown:

@@ -10,6 +10,9 @@ log = logging.getLogger("portrayal")
 class Refusal(ValueError):
     """Input that cannot be used. The message names the file, the place and the remedy."""
 
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]  # what a notebook shows, in place of a traceback
+
 
 def unknown(kind: str, name: object, known: Iterable[object]) -> Refusal:
     """A refusal of a name that is not among `known`, with the nearest one or else the choices."""

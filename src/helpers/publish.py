@@ -61,7 +61,7 @@ class Exhibits:
     def table(
         self, table: pd.DataFrame, name: str, caption: str, printed: pd.DataFrame | None = None
     ) -> None:
-        """Save a table as CSV; show it, or its shorter `printed` form, and save that as LaTeX (booktabs)."""
+        """Save a table as CSV; show it, or its shorter `printed` form, and save that as LaTeX."""
         printed, stamped = table if printed is None else printed, f"{caption} {self.stamp}".strip()
         write_csv(_tidy(table), self._path(name, "csv"))
         self._write(name, "tex", _latex(_tidy(printed), name, stamped))
@@ -159,15 +159,20 @@ def _latex(tidy: pd.DataFrame, name: str, caption: str) -> str:
     def escape(cell: object) -> str:
         return " ".join(str(cell).split()).translate(_TEX)
 
-    wraps = [any(len(str(cell)) > _PROSE for cell in cells) for cells in tidy.to_numpy().T]
-    wrapped = rf"p{{{0.6 / max(1, sum(wraps)):.2f}\linewidth}}"
-    sides = [wrapped if w else "r" if n else "l" for w, n in zip(wraps, _numeric(tidy), strict=True)]
+    def column(heading: str, cells: list[str], numeric: bool) -> str:
+        longest = max(map(len, [heading, *cells]))
+        if longest <= (_PROSE if tidy.shape[1] < 8 else 6):
+            return "r" if numeric else "l"
+        word = max(len(word) for cell in [heading, *cells] for word in cell.split(" "))
+        return f"p{{{min(max(word * 0.55, longest / 8), 16):.1f}em}}"
+
+    cells = [list(map(str, cells)) for cells in tidy.to_numpy().T]
+    sides = "".join(map(column, tidy.columns, cells, _numeric(tidy)))
     head, *body = [" & ".join(map(escape, cells)) + r" \\" for cells in [tidy.columns, *tidy.to_numpy()]]
     opening = [r"\begin{table}", r"\centering", rf"\caption{{{escape(caption)}}}", rf"\label{{tab:{name}}}"]
-    rules = [r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
-    return "\n".join(
-        [*opening, rf"\begin{{tabular}}{{{''.join(sides)}}}", *rules, "\\end{tabular}\n\\end{table}"]
-    )
+    fitted = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+    rules = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
+    return "\n".join([*opening, fitted, *rules, r"\end{tabular}}", r"\end{table}"])
 
 
 def _stamp(figure: Any, text: str) -> None:

@@ -34,13 +34,12 @@ _TRUTH = dict.fromkeys(["true", "yes", "1"], True) | dict.fromkeys(["false", "no
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
-def prepare(corpus: Corpus, parameters: dict[str, Any]) -> None:
-    """Do once, before the kernels start, the work that the notebooks of a corpus share."""
+def prepare(corpus: Corpus, parameters: dict[str, Any]) -> list[str]:
+    """Encode once, with a progress bar, before the kernels start. Return the books that could not be read."""
     from helpers.study import open_study
 
     asked = {name: parameters[name] for name in ("model", "scheduler") if name in parameters}
-    if asked:
-        open_study(corpus, **asked).features()
+    return sorted(set(corpus.cast["book"]) - set(open_study(corpus, **asked).features().keys)) if asked else []
 
 
 def run(
@@ -62,7 +61,7 @@ def run(
     if INSTALLED:
         _hand_over(out / "notebooks")
     with ExitStack() as cleanup:
-        staged = {}
+        staged, left_out = {}, []
         for source, corpus in sources.items():
             folder = out / "runs" / corpus.name
             folder.mkdir(parents=True, exist_ok=True)
@@ -86,8 +85,10 @@ def run(
                     copy, values, kernel_name="python3", language="python"
                 )
             if jobs:
-                prepare(corpus, shared)
+                left_out += prepare(corpus, shared)
                 _execute_all(jobs)
+        if left_out:
+            log.warning("Left out, for the reasons given above: %s", ", ".join(left_out))
         return {name: _publish(staging, out / "figures" / name) for name, staging in staged.items()}
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from helpers.corpus import Corpus, load_corpus
+from helpers.corpus import GROUPS, Corpus, load_corpus
 from helpers.features import Features, load_features
 from helpers.publish import Exhibits
-from helpers.scores import KEY, characters, score
+from helpers.scores import COLUMNS, KEY, characters, score
 from helpers.settings import Settings
 
 
@@ -58,7 +58,8 @@ class Study:
 
     def ratings(self) -> pd.DataFrame:
         """The ratings, in the form of a table of scores."""
-        return self.characters().merge(self.corpus.ratings, on=KEY)
+        labels = [*COLUMNS, *self.corpus.groupings[len(GROUPS) :]]
+        return self.scores("lists")[labels].merge(self.corpus.ratings, on=KEY)
 
 
 def provenance(settings: Settings, seed: int | None = None) -> str:

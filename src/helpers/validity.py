@@ -85,17 +85,12 @@ def notes_on_own_traits(study: Study, instrument: str = "default") -> list[str]:
     used, measured = scores.attrs["instruments"], agreement(scores, corpus.ratings)
     rated = own_traits(corpus, load_corpus("american").ratings.columns[2:].tolist())
     own = [trait for trait in used if trait in (rated if used[trait] == "learned" else corpus.own_traits)]
-    verdicts = {
-        trait: _verdict(*row) for trait, row in measured.reindex(own)[["agreement", "rated"]].iterrows()
-    }
-    return [
-        f"{trait} ({used[trait]}): cross-validated agreement with your ratings {verdict}"
-        + (", from enough rows." if measured["rated"][trait] >= ENOUGH_RATINGS else ".")
-        if trait in measured.index
-        else f"{trait} ({used[trait]}): unvalidated."
-        for trait, verdict in verdicts.items()
-        if not corpus.shipped
-    ]
+    notes = []
+    for trait, row in measured.reindex([] if corpus.shipped else own).iterrows():
+        how = "cross-validated agreement" if used[trait] == "learned" else "agreement"
+        verdict = _verdict(row["agreement"], row["rated"]) + ", from enough rows" * bool(row["rated"] >= ENOUGH_RATINGS)
+        notes.append(f"{trait} ({used[trait]}): {f'{how} with your ratings ' * (trait in measured.index)}{verdict}.")
+    return notes
 
 
 def at_equal_rating(study: Study) -> pd.DataFrame:
