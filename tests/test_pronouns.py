@@ -38,6 +38,8 @@ def test_the_pronouns_that_we_follow_are_mostly_right(shared):
         right += sum(truth[m.start] == reading.people[m.person].character for m in ours)
         followed += len(ours)
         followable += sum(who in names and not reading.in_speech(at) for at, who in truth.items())
-    print(f"{right / followed:.1%} of {followed} right; {right / followable:.1%} of named people's pronouns found")
+    print(
+        f"{right / followed:.1%} of {followed} right; {right / followable:.1%} of named people's pronouns found"
+    )
     assert right / followed > 0.9
     assert right / followable > 0.24

@@ -66,10 +66,20 @@ def _places(features: Features) -> pd.DataFrame:
 
 
 def store_associations(corpus: Corpus, settings: Settings) -> None:
-    table = _places(load_features(corpus, settings)).merge(_computed(corpus, settings), on=["book", "character"])
+    table = _places(load_features(corpus, settings)).merge(
+        _computed(corpus, settings), on=["book", "character"]
+    )
     table = table.sort_values(["book", "row", "key"])
-    arrays = {key: (table[trait] / _STEP).round().clip(-127, 127) for key, trait in _list_keys(corpus.traits).items()}
+    arrays = {
+        key: (table[trait] / _STEP).round().clip(-127, 127)
+        for key, trait in _list_keys(corpus.traits).items()
+    }
     books, book = np.unique(table["book_key"].to_numpy(str), return_inverse=True)
-    index = {"books": books, "book": book, "row": table["row"].to_numpy("i4"), "key": table["key"].to_numpy("i8")}
+    index = {
+        "books": books,
+        "book": book,
+        "row": table["row"].to_numpy("i4"),
+        "key": table["key"].to_numpy("i8"),
+    }
     packed = index | {key: values.to_numpy("i1") for key, values in arrays.items()}
     write_arrays(corpus.folder / "features" / "passages.npz", packed.items())

@@ -110,9 +110,15 @@ class Model:
             dual, intercepts = np.zeros(y.shape, np.float32), np.nanmean(y, 0)
             patterns, pattern_of = np.unique(np.isfinite(y), axis=1, return_inverse=True)
             for number, known in enumerate(patterns.T):  # traits rated on the same rows are fitted together
-                rows, columns = np.flatnonzero(known & ((self._folds != fold) | (fold < 0))), pattern_of == number
+                rows, columns = (
+                    np.flatnonzero(known & ((self._folds != fold) | (fold < 0))),
+                    pattern_of == number,
+                )
                 if len(rows):
-                    target, terms = y[np.ix_(rows, columns)], None if self._terms is None else self._terms[rows]
+                    target, terms = (
+                        y[np.ix_(rows, columns)],
+                        None if self._terms is None else self._terms[rows],
+                    )
                     sd = target.std(0).clip(1e-9)
                     regressor = BERWSVR(_C, _EPSILON, kernel="precomputed", tol=1e-3)
                     regressor.fit(self._kernel[np.ix_(rows, rows)], target / sd, terms)

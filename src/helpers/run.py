@@ -39,7 +39,9 @@ def prepare(corpus: Corpus, parameters: dict[str, Any]) -> list[str]:
     from helpers.study import open_study
 
     asked = {name: parameters[name] for name in ("model", "scheduler") if name in parameters}
-    return sorted(set(corpus.cast["book"]) - set(open_study(corpus, **asked).features().keys)) if asked else []
+    return (
+        sorted(set(corpus.cast["book"]) - set(open_study(corpus, **asked).features().keys)) if asked else []
+    )
 
 
 def run(

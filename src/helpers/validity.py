@@ -88,8 +88,12 @@ def notes_on_own_traits(study: Study, instrument: str = "default") -> list[str]:
     notes = []
     for trait, row in measured.reindex([] if corpus.shipped else own).iterrows():
         how = "cross-validated agreement" if used[trait] == "learned" else "agreement"
-        verdict = _verdict(row["agreement"], row["rated"]) + ", from enough rows" * bool(row["rated"] >= ENOUGH_RATINGS)
-        notes.append(f"{trait} ({used[trait]}): {f'{how} with your ratings ' * (trait in measured.index)}{verdict}.")
+        verdict = _verdict(row["agreement"], row["rated"]) + ", from enough rows" * bool(
+            row["rated"] >= ENOUGH_RATINGS
+        )
+        notes.append(
+            f"{trait} ({used[trait]}): {f'{how} with your ratings ' * (trait in measured.index)}{verdict}."
+        )
     return notes
 
 
