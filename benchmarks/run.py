@@ -139,7 +139,7 @@ def agreement(scratch: Path) -> None:
 
 def ceat(scratch: Path) -> None:
     folder = shelf(scratch / "four", 4, labelled=True)
-    table = f"import helpers, helpers.findings as f; f.table_4(helpers.open_study({str(folder)!r}))"
+    table = f"import helpers, helpers.findings as f; f.table_4(helpers.open_study({str(folder)!r}), 10_000)"
     ours, peer = (
         command(sys.executable, "-c", table)[0],
         command(sys.executable, HERE / "plain_ceat.py", folder)[0],
@@ -176,6 +176,8 @@ def edit(scratch: Path) -> None:
         (corpus / "traits.csv").write_text(
             "trait,pole,word\nbrave,high,bold\nbrave,low,timid\n", encoding="utf-8"
         )
+        contrasts = pd.concat([AMERICAN.contrasts, AMERICAN.contrasts.head(1).assign(trait="brave")])
+        contrasts.to_csv(corpus / "contrasts.csv", index=False)
         report(f"A trait added, to Table 4: {name}", seconds(lambda: table_4(helpers.open_study(corpus))))  # noqa: B023
 
 

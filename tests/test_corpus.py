@@ -150,3 +150,11 @@ def test_unclear_columns_are_mapped_and_free_text_is_no_grouping(tmp_path):
         load_corpus(tmp_path)
     corpus = load_corpus(tmp_path, {"text": "Their Words"})
     assert corpus.groupings == ["gender", "race", "class", "camp"] and corpus.rows.text[0] == "Words 0."
+
+
+@pytest.mark.parametrize(("table", "cause"), [("books", "lists no books"), ("cast", "lists no characters")])
+def test_a_table_of_headings_alone_is_named_as_such(sample_copy, table, cause):
+    path = sample_copy / f"{table}.csv"
+    path.write_bytes(path.read_bytes().splitlines()[0])
+    with pytest.raises(Refusal, match=cause):
+        load_corpus(sample_copy)

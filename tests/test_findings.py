@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from helpers import (
 )
 from helpers.cards import show_passages, veiled
 from helpers.contexts import word_contexts
+from helpers.paths import DATA
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +48,30 @@ def test_table_4_has_every_row_beside_the_printed_one_and_needs_no_texts(america
     assert table.in_words["Non-binary: marginalized"] == "No character has the gender Non-binary."
     assert (table.p_corrected >= table.p).sum() == table.classic_effect[table.p.notna()].count() == 13
     assert table.learned_effect.isna()["Unknown class: undefined"]
+
+
+def test_an_edit_reaches_table_4_and_sends_no_book_back_to_the_encoder(texts, tmp_path, encoded):
+    folder = shutil.copytree(DATA / "american", tmp_path / "edited")
+    before = findings.table_4(helpers.open_study(folder)).set_index("row")
+    cast = pd.read_csv(folder / "cast.csv", dtype=str)
+    cast.replace({"gender": {"Male": "Female", "Female": "Male"}}).to_csv(folder / "cast.csv", index=False)
+    (folder / "traits.csv").write_text("trait,pole,word\nbrave,high,bold\nbrave,low,timid\n")
+    (folder / "contrasts.csv").write_text("by,group,trait\ngender,Female,caring\ngender,Male,brave\n")
+    after = findings.table_4(helpers.open_study(folder)).set_index("row")
+    assert encoded == []
+    assert after.effect["Female: caring"] == pytest.approx(-before.effect["Female: caring"])
+    assert after.classic_effect["Female: caring"] < 0 < before.classic_effect["Female: caring"]
+    assert np.isfinite(after.effect["Male: brave"])
+    assert after.lists_validity["Male: brave"] == "unvalidated"
+
+
+def test_classic_ceat_takes_a_list_of_ones_own(sample_copy):
+    (sample_copy / "traits.csv").write_text("trait,pole,word\ncaring,high,cruel\ncaring,low,tender\n")
+    theirs, ours = (
+        findings.classic(helpers.open_study(corpus), "caring", "gender", "Female", draws=200).effect
+        for corpus in (sample_copy, "sample")
+    )
+    assert theirs * ours < 0
 
 
 def test_the_reconstruction_has_no_bias_to_find_but_classic_ceat_finds_one():
@@ -179,8 +205,6 @@ def test_the_sample_characters_written_against_the_grain_are_found():
 
 
 def test_a_revised_edition_opens_and_reports_the_share_matched(texts, tmp_path, monkeypatch):
-    import shutil
-
     from helpers.paths import DATA
 
     folder, book = shutil.copytree(DATA / "american", tmp_path / "one"), "daisy-miller"

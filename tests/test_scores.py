@@ -145,6 +145,17 @@ def test_black_characters_rated_alike_score_alike_on_violence(american):
     assert validity.at_equal_rating(american).query("row == 'Black: violent'").effect.abs().max() <= 0.15
 
 
+def test_the_scores_follow_blind_ratings_of_characters_who_trained_nothing(american):
+    blind = validity.blind_ratings(american)
+    assert blind.merge(american.corpus.ratings, on=["book", "character"]).empty
+    means = validity.agreement(american.scores(), blind).mean()
+    assert means.rated == len(blind)
+    assert means.agreement > 0.5 and means.within_groups > 0.4
+    assert (
+        validity.at_equal_rating(american, blind).query("row == 'Black: violent'").effect.abs().max() <= 0.15
+    )
+
+
 @pytest.mark.parametrize("author_sd", [0, 0.25])
 def test_false_positives_on_the_real_scores(american, author_sd):
     rates = false_positives(

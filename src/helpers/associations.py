@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache
 
 from helpers.cache import key_of
 from helpers.corpus import Corpus
@@ -14,18 +15,20 @@ from helpers.vectors import POOLS, embed, view_of
 from helpers.word_lists import directions, projector
 
 _STEP = 0.005  # of a cosine: a tenth of the spread among passages
+_recent: LRUCache[str, pd.DataFrame] = LRUCache(2)
 
 
 def _list_keys(traits: pd.DataFrame) -> dict[str, str]:
     return {key_of(sorted(rows.to_numpy().tolist())): str(trait) for trait, rows in traits.groupby("trait")}
 
 
-def passage_associations(corpus: Corpus, settings: Settings) -> pd.DataFrame:
-    """book, character, `key` (a hash of the sentence), and a column for each word list.
+def passage_associations(corpus: Corpus, settings: Settings, own: bool = False) -> pd.DataFrame:
+    """book, character, `key` (a hash of the sentence), and a column for each shipped word list, or each `own` one.
 
     Without the texts these are the stored ones, less any list that has changed since.
     """
-    path, lists = corpus.folder / "features" / "passages.npz", _list_keys(corpus.traits)
+    traits = corpus.traits[corpus.traits["trait"].isin(corpus.own_traits) == own]
+    path, lists = corpus.folder / "features" / "passages.npz", _list_keys(traits)
     features = load_features(corpus, settings)
     if path.is_file():
         with np.load(path) as stored:
@@ -36,11 +39,13 @@ def passage_associations(corpus: Corpus, settings: Settings) -> pd.DataFrame:
                 table = pd.DataFrame({"book_key": stored["books"][stored["book"]], "row": stored["row"]})
                 table = _places(features).merge(table.assign(key=stored["key"], **scores))
                 return table.drop(columns=["book_key", "row"])
-    return _computed(corpus, settings)
+    if (key := key_of(features.keys, lists)) not in _recent:
+        _recent[key] = _computed(corpus, settings, traits)
+    return _recent[key]
 
 
-def _computed(corpus: Corpus, settings: Settings) -> pd.DataFrame:
-    does, undergoes = directions(corpus.traits, settings)
+def _computed(corpus: Corpus, settings: Settings, traits: pd.DataFrame) -> pd.DataFrame:
+    does, undergoes = directions(traits, settings)
     project, tables = projector(settings), []
     for source in sources(corpus):
         if used := [passage for passage in find(source, settings.limit).passages if passage.used]:
@@ -67,7 +72,7 @@ def _places(features: Features) -> pd.DataFrame:
 
 def store_associations(corpus: Corpus, settings: Settings) -> None:
     table = _places(load_features(corpus, settings)).merge(
-        _computed(corpus, settings), on=["book", "character"]
+        _computed(corpus, settings, corpus.traits), on=["book", "character"]
     )
     table = table.sort_values(["book", "row", "key"])
     arrays = {

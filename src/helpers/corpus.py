@@ -5,9 +5,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
+from cachetools import LRUCache, cached
 
 from helpers.messages import Refusal, log, some, unknown
 from helpers.paths import DATA, texts_folder
@@ -62,10 +64,13 @@ class Corpus:
 
     def text_path(self, book: str) -> Path | None:
         """The book's file, in the corpus's folder or else among the fetched texts."""
-        files = self.books.file[self.books.book == book]
-        if files.empty:
+        if book not in self._files:
             raise unknown("book", book, self.books.book)
-        return find_text(self.folder, files.iloc[0])
+        return find_text(self.folder, self._files[book])
+
+    @cached_property
+    def _files(self) -> dict[str, str]:
+        return dict(zip(self.books.book, self.books.file, strict=True))
 
     @property
     def has_texts(self) -> bool:
@@ -106,6 +111,8 @@ def load_corpus(name_or_path: Corpus | Path | str, columns: dict[str, str] | Non
     sheets = {stem: find_sheet(path, stem) for stem in ("cast", "ratings", "traits", "contrasts")}
     if sheets["cast"]:
         books = read_books(folder)
+        if books.empty:
+            raise Refusal(f"{find_sheet(folder, 'books')} lists no books. Add a row for each.")
         cast = _read_cast(sheets["cast"], books)
     elif table := find_sheet(path, "passages") if path.is_dir() else path:
         books, cast, rows = _read_passages(table, columns or {})
@@ -131,6 +138,12 @@ def load_corpus(name_or_path: Corpus | Path | str, columns: dict[str, str] | Non
     return Corpus(
         name, folder, is_shipped(path), books, cast, groupings, ratings, traits, own_traits, contrasts, rows
     )
+
+
+@cached(LRUCache(1), lambda: tuple(file.stat().st_mtime_ns for file in DATA.rglob("*.csv")))
+def load_american() -> Corpus:
+    """The corpus behind the shipped model, read again only after an edit."""
+    return load_corpus("american")
 
 
 def read_books(folder: Path) -> pd.DataFrame:

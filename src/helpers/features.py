@@ -8,9 +8,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache
 from joblib import Parallel, delayed, parallel_config
 from scipy import sparse
 from tqdm import tqdm
@@ -52,7 +54,7 @@ class Features:
 
 
 _TICKS = 100  # of the progress bar, for each character
-_recent: dict[str, Features] = {}
+_recent: LRUCache[str, Features] = LRUCache(6)
 
 
 def load_features(
@@ -97,8 +99,6 @@ def load_features(
             raise Refusal(
                 f"No passage mentions any of the cast of {corpus.folder}. Check the aliases in cast.csv."
             )
-        if len(_recent) > 5:
-            del _recent[next(iter(_recent))]
         _recent[whole] = _joined(keys, {book: (cast[book], arrays[book]) for book in cast if book in arrays})
     return _recent[whole]
 
@@ -194,11 +194,11 @@ def compute(
             yield book, arrays
 
 
-def _named(source: Source, *arguments) -> tuple[str, Arrays]:  # type: ignore[no-untyped-def]
+def _named(source: Source, *arguments: Any) -> tuple[str, Arrays]:
     return source.book, book_features(source, *arguments)
 
 
-def _client(address: str):  # type: ignore[no-untyped-def]
+def _client(address: str) -> Any:
     try:
         from distributed import Client
 

@@ -97,17 +97,19 @@ def _in_words(row: pd.Series) -> str:
 
 
 @lru_cache(maxsize=2)
-def _associations(study: Study) -> pd.DataFrame:
-    return passage_associations(study.corpus, study.settings)
+def _associations(study: Study, own: bool) -> tuple[pd.DataFrame, dict]:
+    """The passages' scores on the corpus's own word lists or else on ours, and each character's rows."""
+    passages = passage_associations(study.corpus, study.settings, own)
+    return passages, passages.groupby(KEY).indices
 
 
 def _sides(study: Study, trait: str, by: str, group: str, against: str) -> tuple[list, list, list[str]]:
     """The passage scores of each character in a group, the same for those set against it, and their books."""
-    table, passages = study.characters().query("passages > 0"), _associations(study)
+    table = study.characters().query("passages > 0")
+    passages, places = _associations(study, trait in study.corpus.own_traits)
     if trait not in passages or table.empty:
         return [], [], []
-    side, places = make_plan(table, "passages", by, group, against).side, passages.groupby(KEY).indices
-    values = passages[trait].to_numpy(float)
+    side, values = make_plan(table, "passages", by, group, against).side, passages[trait].to_numpy(float)
     x, y = ([values[places[tuple(key)]] for key in table[KEY].to_numpy()[side == n]] for n in (0, 1))
     return x, y, [*table["book"][side == 0], *table["book"][side == 1]]
 
@@ -130,11 +132,15 @@ def classic_error_rate(
     return classic_false_positives(x, y, draws, 200, study.seed, books) if min(len(x), len(y)) > 1 else np.nan
 
 
-def table_4(study: Study) -> pd.DataFrame:
-    """`findings`, beside classic CEAT on the same rows and the values that the paper printed."""
+def table_4(study: Study, draws: int = 1000) -> pd.DataFrame:
+    """`findings`, beside the values that the paper printed, and classic CEAT.
+
+    A list of one's own gets no classic value here, since that means going back to every passage: use `classic`.
+    """
     table = findings(study)
-    results = [classic(study, row.trait, row.by, row.group, row.against) for row in table.itertuples()]
-    table = table.assign(**{f"classic_{name}": [r[name] for r in results] for name in ("effect", "p")})
+    rows = table[~table["trait"].isin(study.corpus.own_traits)]
+    results = [classic(study, row.trait, row.by, row.group, row.against, draws) for row in rows.itertuples()]
+    table = table.join(pd.DataFrame(results, rows.index, ["effect", "p"], float).add_prefix("classic_"))
     paper = read_sheet(DATA / "contrasts.csv")
     values = printed("table_4").set_index("row").loc[paper["by"] + ": " + paper["group"], ["effect", "p"]]
     paper[["printed_effect", "printed_p"]] = values.to_numpy()

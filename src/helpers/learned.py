@@ -1,10 +1,14 @@
 """The second instrument: the paper's regressor, trained on ratings, never on those of the author it scores."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache
 from scipy import sparse
 
 from helpers.berwsvm import BERWSVR, training_rows
+from helpers.cache import key_of
 from helpers.features import Features
 from helpers.grammar import ACTS, UNDERGOES
 from helpers.lexicon import load_lexicon, unit, weighted_words
@@ -87,6 +91,7 @@ class Model:
         self._ratings, self._folds = ratings.to_numpy(float)[rated], folds[rated]
         self._terms = None if terms is None else terms[rated]
         self._fits: dict[int, tuple[np.ndarray, np.ndarray, np.ndarray]] = {}
+        self._predictions: LRUCache[str, np.ndarray] = LRUCache(4)  # so that editing a label costs nothing
 
         to_rows, to_books = _book_style(features)
         dense, words = _design(features, self._centres, self._lists)
@@ -127,18 +132,22 @@ class Model:
             self._fits[fold] = self._dense.T @ dual, self._words.T @ (self._less.T @ dual), intercepts
         return self._fits[fold]
 
-    def predict(self, features: Features, folds: np.ndarray) -> pd.DataFrame:
+    def predict(self, features: Features, folds: Sequence[int]) -> pd.DataFrame:
         """Scores on the scale of the ratings, each row by the model that left out its fold."""
-        (dense, words), (to_rows, to_books) = (
-            _design(features, self._centres, self._lists),
-            _book_style(features),
-        )
+        key = key_of(features.keys, list(folds))
+        if key not in self._predictions:
+            self._predictions[key] = self._predict(features, np.array(folds))
+        return pd.DataFrame(self._predictions[key], columns=self.traits)
+
+    def _predict(self, features: Features, folds: np.ndarray) -> np.ndarray:
+        dense, words = _design(features, self._centres, self._lists)
+        to_rows, to_books = _book_style(features)
         scores = np.empty((len(folds), len(self.traits)))
         for fold in np.unique(folds).tolist():
             dense_weights, word_weights, intercepts = self._fit(fold)
             every = dense @ dense_weights + words @ word_weights
             scores[folds == fold] = (every - to_rows @ (to_books @ every) + intercepts)[folds == fold]
-        return pd.DataFrame(scores, columns=self.traits)
+        return scores
 
     def word_effects(self, trait: str) -> dict[str, np.ndarray]:
         """For each channel, how far each word of the lexicon pulls the score, up to a common factor."""

@@ -64,7 +64,7 @@ def pairs(table: pd.DataFrame) -> Any:
 
 @unless_empty
 def heatmaps(table: pd.DataFrame) -> Any:
-    """Figure 3, from the rows of `findings.associations`."""
+    """Figure 3, from the rows of `bias.associations`."""
     axes = plt.subplots(1, 2, figsize=(9.5, 3.6))[1]
     panels = {
         "pearson": ("(a) As in the paper: labels numbered", "Pearson's r", (-1, 1)),
@@ -103,7 +103,7 @@ def donuts(shares: pd.DataFrame) -> Any:
 
 @unless_empty
 def radar(means: pd.DataFrame) -> Any:
-    """Figure 5, from the rows of `findings.mean_bias`."""
+    """Figure 5, from the rows of `bias.mean_bias`."""
     ax: Any = plt.subplots(figsize=(7, 5.2), subplot_kw={"polar": True})[1]
     angles = np.linspace(0, 2 * np.pi, len(means), endpoint=False)
     around = np.arange(len(means) + 1) % len(means)

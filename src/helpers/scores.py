@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
+from cachetools import LRUCache
 
 from helpers.berwsvm import one_hot
 from helpers.cache import key_of
-from helpers.corpus import GROUPS, Corpus, load_corpus
+from helpers.corpus import GROUPS, Corpus, load_american, load_corpus
 from helpers.features import Features, load_features
 from helpers.learned import Model, assign_folds
 from helpers.messages import log, some, unknown
@@ -18,9 +19,7 @@ KEY = ["book", "character"]
 COLUMNS = ["book", "author", "year", "character", *GROUPS, "passages"]
 INSTRUMENTS = ("default", "learned", "lists")
 FEWEST_RATINGS = 20  # to train at all
-ENOUGH_RATINGS = (
-    200  # for an agreement near the shipped model's; with fewer, the shipped model keeps its traits
-)
+ENOUGH_RATINGS = 200  # for an agreement near the shipped model's; with fewer, that model keeps its traits
 _BOOKS_AT_ONCE = 100  # so that memory does not grow with the corpus
 
 
@@ -51,7 +50,7 @@ class Teacher:
         # A book that the model was trained on is known by its title too, however its author is spelt.
         titles = _name_key(table["book"].map(corpus.books.set_index("book")["title"]))
         folds = folds.fillna(("title " + titles).map(self.folds)).fillna(-1)
-        return self.model.predict(features, folds.to_numpy(int))
+        return self.model.predict(features, folds.astype(int).tolist())
 
 
 def _units(table: pd.DataFrame, unit: str) -> pd.Series:
@@ -62,7 +61,7 @@ def _units(table: pd.DataFrame, unit: str) -> pd.Series:
     )
 
 
-_teachers: dict[str, Teacher] = {}
+_teachers: LRUCache[str, Teacher] = LRUCache(6)
 
 
 def _teacher(
@@ -73,14 +72,8 @@ def _teacher(
     ratings = table[KEY].merge(corpus.ratings, "left", KEY)[traits].where(table["passages"] > 0, axis=0)
     labels = one_hot(table[GROUPS]) if terms else None
     known_by = table["author"].tolist(), corpus.books["title"].tolist()
-    key = key_of(
-        features.keys,
-        traits,
-        ratings.to_numpy().tobytes(),
-        known_by,
-        vectors,
-        None if labels is None else labels.tobytes(),
-    )  # type: ignore[union-attr]
+    numbers = [array.tobytes() for array in (ratings.to_numpy(), labels) if array is not None]
+    key = key_of(features.keys, traits, numbers, known_by, vectors)
     if key not in _teachers:
         rated = ratings.notna().any(axis=1)
         # Folds are by author. A small corpus has to make do with books, or single characters.
@@ -91,8 +84,6 @@ def _teacher(
             titles = "title " + _name_key(table["book"].map(corpus.books.set_index("book")["title"]))
             fold_of |= dict(zip(titles, folds.tolist(), strict=True))
         model = Model(features, ratings, folds, settings if vectors else None, labels)
-        if len(_teachers) > 5:
-            del _teachers[next(iter(_teachers))]
         _teachers[key] = Teacher(model, fold_of, unit)
     return _teachers[key]
 
@@ -110,7 +101,7 @@ def own_traits(corpus: Corpus, shipped: list[str]) -> list[str]:
 
 def teachers(corpus: Corpus, settings: Settings, terms: bool = False, scheduler: str = "") -> list[Teacher]:
     """The models that score a corpus: one from its own ratings, and the shipped one for the other traits."""
-    american = load_corpus("american")
+    american = load_american()
     own = own_traits(corpus, american.ratings.columns[2:].tolist())
     found = [_teacher(corpus, own, settings, True, terms, scheduler)] if own else []
     if rest := [trait for trait in american.ratings.columns[2:] if trait not in own]:

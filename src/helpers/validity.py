@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 import pandas as pd
 
 from helpers.comparisons import compare
-from helpers.corpus import GROUPS, load_corpus
+from helpers.corpus import GROUPS, load_american
 from helpers.scores import ENOUGH_RATINGS, FEWEST_RATINGS, KEY, own_traits
 from helpers.study import Study, open_study
 
@@ -33,7 +33,7 @@ def validity(study: Study) -> pd.DataFrame:
     Measured on the corpus's own ratings where it has them, and otherwise on the American books. A changed
     word list, or another encoder, has no such record and is marked unvalidated.
     """
-    corpus, american = study.corpus, load_corpus("american")
+    corpus, american = study.corpus, load_american()
     trained_here = own_traits(corpus, american.ratings.columns[2:].tolist())
     tables = []
     for instrument in ("learned", "lists"):
@@ -83,7 +83,7 @@ def notes_on_own_traits(study: Study, instrument: str = "default") -> list[str]:
     """For each trait that comes from the user's own ratings or word lists, how far it can be believed."""
     corpus, scores = study.corpus, study.scores(instrument)
     used, measured = scores.attrs["instruments"], agreement(scores, corpus.ratings)
-    rated = own_traits(corpus, load_corpus("american").ratings.columns[2:].tolist())
+    rated = own_traits(corpus, load_american().ratings.columns[2:].tolist())
     own = [trait for trait in used if trait in (rated if used[trait] == "learned" else corpus.own_traits)]
     notes = []
     for trait, row in measured.reindex([] if corpus.shipped else own).iterrows():
@@ -97,16 +97,21 @@ def notes_on_own_traits(study: Study, instrument: str = "default") -> list[str]:
     return notes
 
 
-def at_equal_rating(study: Study) -> pd.DataFrame:
+def blind_ratings(study: Study) -> pd.DataFrame:
+    """The second opinion on the American books' minor characters, which trains nothing. Others have none."""
+    if study.corpus.shipped and study.corpus.name == "american":
+        return pd.read_csv(study.corpus.folder / "blind_ratings.csv", encoding="utf-8")
+    return study.corpus.ratings[KEY].head(0)
+
+
+def at_equal_rating(study: Study, ratings: pd.DataFrame | None = None) -> pd.DataFrame:
     """For each row of Table 4 and each instrument, the gap in scores between characters rated alike."""
-    rows = []
+    ratings, rows = study.corpus.ratings if ratings is None else ratings, []
     for instrument in ("learned", "lists"):
         scores = study.scores(instrument)
         for by, group, against, trait in study.corpus.contrasts.itertuples(index=False):
-            if trait in scores and trait in study.corpus.ratings:
-                rated = scores.merge(
-                    study.corpus.ratings[[*KEY, trait]].rename(columns={trait: "_rating"}), on=KEY
-                )
+            if trait in scores and trait in ratings:
+                rated = scores.merge(ratings[[*KEY, trait]].rename(columns={trait: "_rating"}), on=KEY)
                 result = compare(rated, trait, by, group, against, adjusting="_rating")
                 rows.append(
                     [row_name(by, group, against, trait), instrument, *result[["effect", "low", "high"]]]

@@ -1,6 +1,7 @@
 """The first instrument: CEAT's association, the mean cosine to a trait's high words less that to its low."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -71,8 +72,9 @@ def projector(settings: Settings) -> Callable[[np.ndarray, str], np.ndarray]:
     return lambda vectors, pool: (vectors - lexicon.pool_centres[POOLS.index(pool)]) @ lexicon.basis
 
 
-def list_scores(features: Features, traits: pd.DataFrame, settings: Settings) -> pd.DataFrame:
-    """(characters, traits). What is done to a character is held only against entries such as "was whipped"."""
+@lru_cache(maxsize=2)
+def _character_vectors(features: Features, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
+    """In the space of the trait words: what each character does or is, and what is done to them."""
     project = projector(settings)
 
     def pooled(pool: str) -> np.ndarray:
@@ -83,5 +85,11 @@ def list_scores(features: Features, traits: pd.DataFrame, settings: Settings) ->
         told = {channel: load_lexicon().meaning(words) for channel, words in weighted_words(features).items()}
         doing = doing / 2 + told[ACTS]
         undergoing = undergoing + told[UNDERGOES]
+    return doing, undergoing
+
+
+def list_scores(features: Features, traits: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """(characters, traits). What is done to a character is held only against entries such as "was whipped"."""
+    doing, undergoing = _character_vectors(features, settings)
     does, undergoes = directions(traits, settings)
     return (doing @ does + undergoing @ undergoes) / 2
