@@ -21,8 +21,7 @@ bench: .venv/.bench
 # Refreshes what is committed. Without the texts, no sentence of a book can reach an output.
 notebooks: export PORTRAYAL_TEXTS = $(CURDIR)/.venv/no-texts
 notebooks: run
-	.venv/bin/jupyter nbconvert --execute --inplace --log-level=ERROR notebooks/*.ipynb \
-		--ExecutePreprocessor.record_timing=False --ExecutePreprocessor.store_widget_state=False
+	.venv/bin/python scripts/refresh_notebooks.py
 
 .venv/bin/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'

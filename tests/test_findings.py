@@ -102,6 +102,16 @@ def test_blinded_gender_is_about_as_predictable_as_underwood_found(american):
     )
 
 
+def test_dialect_planted_in_speech_shows_there_and_not_in_deeds(make_corpus):
+    names = {"Ada": "Black", "Eli": "Black", "Bea": "White", "Abe": "White"}
+    talk = {"Black": "Dey is gwine ter de ribber. " * 6, "White": "They are going to the river. " * 6}
+    text = "\n\n".join(f'"{talk[race]}" said {name}.\n\n{name} sat.' for name, race in names.items())
+    cast = [{"character": name, "aliases": name, "race": race} for name, race in names.items()]
+    study = helpers.open_study(make_corpus(dict.fromkeys("abcde", text), cast))
+    accuracy = classification.by_role(study).set_index("words").balanced_accuracy
+    assert (accuracy["What they say"], accuracy["What they do"]) == (100, 50)
+
+
 def test_weat_6_has_the_published_sign_and_rough_size_in_the_books_own_sentences(texts, shared):
     stimuli = pd.read_csv(shared("reference/weat_stimuli.csv")).query("test == 'weat6'")
     contexts = word_contexts(helpers.load_corpus("american"), stimuli.word.tolist(), most=20)

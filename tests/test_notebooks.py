@@ -68,9 +68,8 @@ def test_a_second_run_changes_no_table(default_run, tmp_path):
 
 def test_close_reading_opens_the_books_when_they_are_here(texts, tmp_path):
     run(["american"], tmp_path, "08")
-    assert "come from the corpus 'american'. These texts hold 100%" in shown_text(
-        next(tmp_path.rglob("08*.ipynb"))
-    )
+    shown = shown_text(next(tmp_path.rglob("08*.ipynb")))
+    assert "hold 100% of the sentences" in shown and "come from the corpus 'american'" in shown
 
 
 def one_book(books, cast):

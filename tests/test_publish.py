@@ -65,6 +65,19 @@ def test_the_stamp_lies_below_everything_and_inside_the_picture(tmp_path, shown,
     assert (pixels[-60:] < 150).any()
 
 
+def test_a_legend_at_the_foot_stays_clear_of_the_stamp_when_saved(tmp_path, shown):
+    figure, gaps = draw("constrained").figure, []
+    legend = figure.legend(loc="outside lower center")
+
+    def measure(event):
+        if figure.texts:
+            gaps.append(legend.get_window_extent().y0 - figure.texts[-1].get_window_extent().y1)
+
+    figure.canvas.mpl_connect("draw_event", measure)
+    Exhibits(tmp_path, "paper", "A reconstruction.").figure(figure, "f", "", "", TABLE)
+    assert min(gaps) > 0
+
+
 def test_a_figure_an_array_of_axes_and_a_seaborn_grid_are_all_accepted(tmp_path, shown):
     import seaborn
 

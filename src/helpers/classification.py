@@ -16,6 +16,8 @@ BOTH = " × "
 TARGETS = [*GROUPS, "race × gender", "class × gender"]
 METRICS = ["accuracy", "precision", "recall", "f1", "balanced_accuracy", "chance"]
 TEXTS = {"blinded": "blinded", "written": "as written"}
+_ROLES = {"says": "What they say", "about": "What is said of them", "acts": "What they do"}
+_FEWEST_SPOKEN = 30  # words
 
 
 def labels_of(study: Study, target: str) -> pd.Series:
@@ -165,6 +167,20 @@ def confusions(predictions: pd.DataFrame) -> pd.DataFrame:
     return (100 * counts.div(counts.sum(axis=1), axis=0)).rename_axis(
         index="True group", columns="Predicted group"
     )
+
+
+def by_role(study: Study, target: str = "race") -> pd.DataFrame:
+    """The two largest groups told apart by the words of one role at a time, among characters who speak."""
+    counts, table = study.features().counts, split(study, target, by_author(study))[0]
+    table = table[counts["says"].sum(1)[table.index] >= _FEWEST_SPOKEN]
+    table = table[table["label"].isin(table["label"].value_counts().index[:2])]
+    if (table.groupby("label")["fold"].nunique() == 5).sum() < 2:
+        return pd.DataFrame(columns=["groups", "words", *METRICS])
+    groups, tables = " and ".join(sorted(set(table["label"]))), []
+    for channel, words in _ROLES.items():
+        predicted = cross_predict(counts[channel][table.index], table["label"], table["fold"], "TF-IDF")
+        tables.append(metrics(table.assign(predicted=predicted)).tail(1).assign(groups=groups, words=words))
+    return _stacked(tables, ["groups", "words"])
 
 
 def effect_of_beta(study: Study, target: str = "class") -> pd.DataFrame:

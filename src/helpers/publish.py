@@ -88,7 +88,7 @@ class Exhibits:
             scratch.write_text(text.strip() + "\n", encoding="utf-8", newline="\n")
 
 
-def show(table: pd.DataFrame, caption: str = "") -> None:
+def show(table: pd.DataFrame | pd.Series, caption: str = "") -> None:
     """Display every cell in full, as plain text, without row numbers."""
     tidy = _tidy(table)
     if tidy.empty:
@@ -129,7 +129,7 @@ def escaped(cell: object) -> str:
     return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(str(cell)))
 
 
-def _tidy(table: pd.DataFrame) -> pd.DataFrame:
+def _tidy(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
     """Rounded cells under one row of headings. An index of labels becomes columns; row numbers go."""
     table = pd.DataFrame(table)
     if any(table.index.names) or not pd.api.types.is_integer_dtype(table.index):
@@ -179,6 +179,8 @@ def _stamp(figure: Any, text: str) -> None:
     """Write under everything already drawn. Saving with a tight box then makes room for it."""
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
+    for legend in figure.legends:  # or it would follow the edge of the picture down, onto the stamp
+        legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
     drawn, (width, height) = figure.get_tightbbox(), figure.get_size_inches()
     lines = textwrap.fill(text, max(20, int(drawn.width * 17)))  # about 17 letters fit in an inch
     place = drawn.x0 / width, (drawn.y0 - 0.08) / height
