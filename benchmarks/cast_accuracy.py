@@ -36,9 +36,9 @@ def table(name: str) -> pd.DataFrame:
     return pd.read_csv(DATA / "american" / name, dtype=str, keep_default_na=False, encoding="utf-8")
 
 
-def half(author: str) -> str:
-    """The rules were written against the development half alone."""
-    return "held out" if hashlib.sha256(author.encode()).digest()[0] % 2 else "development"
+def part(author: str) -> str:
+    """The rules were written against the development part alone. Never read the other's errors."""
+    return "held out" if hashlib.sha256(author.encode()).digest()[0] % 4 == 3 else "development"
 
 
 def mentions(body: str, cast: pd.DataFrame, confined: bool = False) -> list[tuple[int, int, list[str], bool]]:
@@ -162,9 +162,9 @@ def against_the_shipped_cast() -> pd.DataFrame:
         narrators = truth.character[(truth.narrator == "1") & (truth.story == "")]
         noticed = proposed[(proposed.narrator == 1) & (proposed.story == "")]
         named = everyone.row[everyone.character.isin(narrators)].isin(noticed.character).any()
-        counts[half(book.author)].update(verdicts.verdict)
-        counts[half(book.author)].update(evidence_counts(truth, everyone, proposed))
-        counts[half(book.author)].update(
+        counts[part(book.author)].update(verdicts.verdict)
+        counts[part(book.author)].update(evidence_counts(truth, everyone, proposed))
+        counts[part(book.author)].update(
             books=1, seconds=seconds, words=len(body.split()), rated=len(verdicts),
             gender=verdicts.gender.sum(),
             unjudged=(rated.book == book.book).sum() - len(verdicts), characters=len(everyone),

@@ -77,6 +77,84 @@ def test_a_name_that_only_opens_sentences_counts_from_the_threshold(sentence):
     assert people(sentence * 4, 5) == set()
 
 
+RAIN = "it rained on. " * 200
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        pytest.param(
+            "Percy Reed bowed to her aunt. Mrs. Percy Reed smiled. Mrs. Reed wept.",
+            ["Percy Reed", "Mrs. Percy Reed|Mrs. Reed"],
+            id="a stray pronoun makes no wife of a husband",
+        ),
+        pytest.param(
+            "Mr. Vane bowed. " + "Vane saw her smile. " * 7 + "Vane shut his eyes. " * 3,
+            ["Mr. Vane|Vane"],
+            id="mixed pronouns part nobody",
+        ),
+        pytest.param(
+            "Mrs. Hugh Reed smiled. Mrs. Hugh Reed sat. Edith Reed wept. Mrs. Reed rose.",
+            ["Mrs. Hugh Reed|Edith Reed|Mrs. Reed"],
+            id="a wife under her husband's name",
+        ),
+        pytest.param(
+            "Mrs. Hugh Reed smiled. Mrs. Eli Reed wept. Mr. Reed sat.",
+            ["Mrs. Hugh Reed", "Mrs. Eli Reed", "Mr. Reed"],
+            id="two wives",
+        ),
+        pytest.param(
+            "Edith Reed sat. Miss Edith sang. " + "Edith smiled. Mrs. Reed wept. " * 6,
+            ["Edith Reed|Miss Edith|Edith", "Mrs. Reed"],
+            id="a Miss is not her mother",
+        ),
+        pytest.param(
+            "Edith Reed sat. " + "Edith smiled. " * 6 + RAIN + "Miss Reed wept. " * 6,
+            ["Edith Reed|Edith|Miss Reed"],
+            id="a Miss in another scene",
+        ),
+        pytest.param("Mrs. Reed smiled. Aunt Reed wept. " * 15, ["Mrs. Reed", "Aunt Reed"], id="an aunt"),
+        pytest.param(
+            "John Reed sat. " * 2 + "Mr. Reed smiled. " * 9 + RAIN + "Eli Reed sat. Reed wept. Eli rose. " * 9
+            + "Mr. Reed smiled. Reed wept. " * 9,
+            ["John Reed|Mr. Reed", "Eli Reed|Eli|Reed"],
+            id="a bare surname is the son's",
+        ),
+        pytest.param(
+            "Lanky Tom sat. Lanky Tom rose. Tom Reed smiled. Tom Reed wept.",
+            ["Lanky Tom|Tom Reed"],
+            id="an epithet",
+        ),
+        pytest.param("Edith Reed sat. " * 3, ["Edith Reed"], id="a full name that only opens sentences"),
+        pytest.param("Rayburn smiled. Ray wept.", ["Rayburn|Ray"], id="a clipping in y"),
+        pytest.param("Edith Kemp sat. Mrs. Kemp rose. Mrs. K. wept.", ["Edith Kemp|Mrs. Kemp|Mrs. K"], id="K"),
+        pytest.param('Ottoline smiled. "Sit down, Oty." ' * 6, ["Ottoline|Oty"], id="a pet name"),
+        pytest.param(
+            '"Come here, Nell."\n\nEdith turned away.\n\n' * 6, ["Nell", "Edith"], id="two common names"
+        ),
+        pytest.param(
+            "M. Roux bowed. Monsieur Roux wept. John M. Reed sat.",
+            ["M. Roux|Monsieur Roux", "John M. Reed"],
+            id="M as title and initial",
+        ),
+        pytest.param("Silas wept. Then Silas' Edith smiled.", ["Silas", "Edith"], id="a possessive in s"),
+        pytest.param("so the Widow Reed wept.", ["Widow Reed"], id="a title that takes the"),
+        pytest.param('"No," said Texas. ' * 4, ["Texas"], id="a listed word that speaks"),
+    ],
+)  # fmt: skip
+def test_families_titles_and_pet_names(text, expected):
+    assert people(text) == each(*expected)
+
+
+def test_someone_with_a_title_takes_part_whichever_name_leads():
+    assert people("it was for Edith Reed. " + "it was for Miss Reed. " * 5, 5) == each("Edith Reed|Miss Reed")
+
+
+def test_a_narrator_is_addressed_by_given_name_and_by_surname():
+    cast = propose_cast('"Sit, Eli." I sat. "Rise, Eli." I rose. "Good day, Mr. Reed." I bowed.\n\n' * 4, 1)
+    assert list(zip(cast.aliases, cast.narrator, strict=True)) == [("Eli|Mr. Reed", 1)]
+
+
 def test_a_name_of_two_people_is_shared():
     scene = "George {} came in. George {} sat down. George smiled. George spoke. " + "it rained on. " * 200
     cast = propose_cast(scene.format("Reed", "Reed") + scene.format("Hale", "Hale"), 1)
@@ -98,6 +176,11 @@ def test_a_name_heard_only_in_speech_goes_to_whoever_answers():
 def test_gender_comes_from_pronouns_and_never_from_the_name():
     text = "Mary mended his sail. John shut her door. Alice waited."
     assert column(text, "gender") == {"Mary": "Male", "John": "Female", "Alice": "Unknown"}
+
+
+def test_the_kin_of_a_speaker_are_not_those_of_whoever_is_addressed():
+    text = "Edith Reed sat. " + 'Edith wept. "Come, Edith," he said to his mother. ' * 5 + "Mrs. Reed rose."
+    assert people(text) == each("Edith Reed|Edith|Mrs. Reed")
 
 
 def test_an_object_takes_no_gender_from_the_subject():
@@ -165,6 +248,16 @@ def test_namesakes_in_a_collection_are_two_people_and_a_story_has_its_own_narrat
     cast = propose_cast(collection(*TALES[:-1], "I wept and I slept and I woke. "))
     assert set(cast.story[cast.aliases == "Ada"]) == {"THE MILL", "THE FAIR"}
     assert list(cast.story[cast.narrator == 1]) == ["THE LAMP"]
+
+
+@pytest.mark.parametrize(("name", "rows"), [("Mr. Bell", 1), ("Tom Bell", 1), ("Swift Heron", 2)])
+def test_only_someone_with_a_title_or_a_surname_comes_back_in_another_story(name, rows):
+    cast = propose_cast(collection(f"so {name} smiled. ", *TALES[1:-1], f"so {name} wept. "))
+    assert list(cast.aliases).count(name) == rows
+
+
+def test_a_given_name_takes_no_surname_from_another_story():
+    assert each("Eli", "Eli Reed") <= people(collection("Eli Reed wept. ", *TALES[1:]), 5)
 
 
 @pytest.mark.parametrize(

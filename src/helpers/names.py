@@ -103,7 +103,8 @@ def _parse(written: str, tokens: list[str]) -> Name:
 def _mentions(text: str) -> Iterator[tuple[int, int, list[str]]]:
     """Runs of capitalised words, less those that owe their capital to opening a sentence."""
     stop = "|".join(rf"(?<=\b{word})" for word in [*words("abbreviation"), "[A-HJ-Z]"])
-    link = rf"(?:(?:{stop})\.|(?<=[sncl])')?{_GAP}(?:(?:{'|'.join(words('particle'))}){_GAP})*"
+    elided = r"(?<=[ncl])'|(?<=\bM.s)'|(?<=\bM..s)'"  # Laughin' Eli, Mis' Bell, but not Silas' Ada
+    link = rf"(?:(?:{stop})\.|{elided})?{_GAP}(?:(?:{'|'.join(words('particle'))}){_GAP})*"
     word = re.compile(_WORD)
     runs = [
         (list(word.finditer(text, *run.span())), _OPENING.search(text, max(0, run.start() - 12), run.start()))
@@ -117,7 +118,8 @@ def _mentions(text: str) -> Iterator[tuple[int, int, list[str]]]:
         first = run[0][0]
         if opens and first not in words("title") and (len(run) == 1 or (first, run[1][0]) not in pairs):
             common = lower[first.lower()] > (1 if run[1:] else 5) * inside[first]
-            stray = run[1:] and inside[run[1][0]] > 2 and first not in words("nickname")
+            given = first in words("given") or first in words("nickname")
+            stray = run[1:] and inside[run[1][0]] > 2 and not given
             adverb = run[1:] and re.search(r"...(?:[^l]ly|ally|ing)$", first)
             if common or (not inside[first] and (adverb or stray)):
                 run = run[1:]
@@ -135,7 +137,7 @@ def _pieces(run: list[re.Match[str]]) -> Iterator[list[re.Match[str]]]:
         named = bool(piece) and piece[-1][0] not in words("title")
         skip = not initial and (word in words("grammar") or word.isupper())
         skip |= not piece and not last and word in words("epithet") and following[0] in words("title")
-        if piece and (skip or (named and not last and word in words("title"))):
+        if piece and (skip or (named and not (last or initial) and word in words("title"))):
             yield piece
             piece = []
         if not skip:
@@ -177,9 +179,11 @@ def _cues(text: str, start: int, end: int, following: int, spoken: bool) -> Iter
         yield "verb"
     if previous in words("gender"):
         yield words("gender")[previous]
+    if spoken and mark:  # what follows is about the speaker: "Ada," he told his wife
+        return
     if kin := _KIN.search(text, end, min(following, end + 120)):
         yield "wed" if kin[1] else "child"
     pronoun = _PRONOUN.search(text, end, min(following, end + 160))
-    rival = (spoken and mark) or _SOMEONE_ELSE.search(text, max(0, start - 80), start)
+    rival = _SOMEONE_ELSE.search(text, max(0, start - 80), start)
     if pronoun and pronoun.lastindex and not rival:
         yield "Male" if pronoun[1] else "Female"

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import pandas as pd
 
-from helpers.aliases import Person, alike, formal_names, join_addressed, join_names, part_namesakes
+from helpers.aliases import Person, alike, formal_names, join_addressed, join_by_story, join_names
 from helpers.evidence import best_evidence
 from helpers.names import Name, find_names, words
 from helpers.sentences import Span, paragraphs, quotations
@@ -16,6 +16,7 @@ from helpers.stories import is_heading, story_spans
 COLUMNS = ["character", "aliases", "shared_aliases", "story", "narrator", "gender", "race", "class"]
 COLUMNS += ["mentions", "race_evidence", "class_evidence"]
 _NO_STORY = re.compile(r"(?i:part|book|preface|foreword|introduction)\b|[\dIVXLC.]+$")
+_TAKE_THE = ("Reverend", "Governor", "Count", "Lady", "Mrs", "Miss")  # the Widow Bell
 _Stories = dict[str, Span]
 _I = re.compile(r"\bI\b(?!\.)")
 
@@ -26,10 +27,12 @@ def propose_cast(body: str, min_mentions: int = 5) -> pd.DataFrame:
     Race and class are left Unknown, beside whatever the text says of them.
     """
     text, edges = _prose(body), [edge for span in quotations(body) for edge in span]
-    people = join_names(text, _personal(find_names(text, edges)))
-    if stories := _stories(body, people):
+    names = _personal(find_names(text, edges))
+    if stories := _stories(body, names):
         cuts = sorted({0, len(text), *(at for span in stories.values() for at in span)})
-        people = [part for person in people for part in part_namesakes(person, list(pairwise(cuts)))]
+        people = join_by_story(text, names, list(pairwise(cuts)))
+    else:
+        people = join_names(text, names)
     narrators = _narrators(text, edges, people, stories)
     people = [person for person in people if person not in narrators and _takes_part(person, len(text))]
     # In the first person, whoever answers to the narrator's name goes unnamed, and another would get it.
@@ -57,7 +60,7 @@ def _written(names: list[Name]) -> dict[str, None]:
     return dict.fromkeys(name.text for name in sorted(names, key=lambda name: -len(name.spans)))
 
 
-def _stories(body: str, people: list[Person]) -> _Stories:
+def _stories(body: str, names: list[Name]) -> _Stories:
     """The titled sections, unless they are chapters, few have their own people or someone is in most."""
     every = paragraphs(body)
     headings = [" ".join(body[start:end].split()) for start, end in every if is_heading(body[start:end])]
@@ -65,11 +68,12 @@ def _stories(body: str, people: list[Person]) -> _Stories:
         return {}
     spans = story_spans(body, every, [heading for heading in headings if not _NO_STORY.match(heading)])
     stories = {span: title for title, span in spans.items() if span[1] - span[0] > 2000}
+    people = [Person(name) for name in names if name.parts]  # unjoined, so that no wrong join decides this
     own, appearances = 0, Counter[Person]()
     for start, end in stories:
         here = +Counter({one: bisect(one.starts, end) - bisect(one.starts, start) for one in people})
         own += sum(count for one, count in here.items() if count >= max(5, one.count / 2)) > here.total() / 2
-        appearances.update(here.keys())
+        appearances.update(one for one, count in here.items() if count > 1)
     disjoint = own >= max(4, len(stories) / 3) and max(appearances.values()) <= len(stories) / 2
     return {title: span for span, title in stories.items()} if disjoint else {}
 
@@ -122,9 +126,11 @@ def _personal(names: list[Name]) -> list[Name]:
 
 
 def _impersonal(name: Name) -> bool:
-    tokens = name.text.split()
+    tokens, cues = name.text.split(), name.cues
     if name.title:
         return len(name.parts) > 0 and tokens[-1] in ("God", "Jesus", "Christ", "Almighty")
+    if cues["speaks"] >= max(4, len(name.spans) / 10) > cues["thing"] + cues["place"]:  # said Texas
+        return False
     return (
         all(word in words("thing") or word in words("epithet") or word.endswith("days") for word in tokens)
         or any(tokens[-1].removesuffix(plural) in words("nation") for plural in ("", "s", "es"))
@@ -137,7 +143,7 @@ def _acts(name: Name) -> bool:
     """Whether it speaks, acts and is spoken to more than it follows "the" or "in", as ships and towns do."""
     cues, count = name.cues, len(name.spans)
     if name.title or cues["introduced"]:
-        return cues["thing"] <= count / 2 or cues["speaks"] > 0
+        return cues["thing"] <= count / 2 or cues["speaks"] > 0 or name.title in _TAKE_THE
     if cues["thing"] > 0.3 * count or (name.text in words("opener") | words("place") and not cues["speaks"]):
         return cues["speaks"] >= max(3, count / 10)
     elsewhere, weak = cues["thing"] + cues["place"], cues["opens"] + cues["maybe"] * (count < 5)
@@ -156,7 +162,7 @@ def _takes_part(person: Person, length: int) -> bool:
     exclaimed = not cues["narrated"] and cues["opens"] >= 0.6 * count  # Gosh!
     if count >= 5 and not present and (prefaced or exclaimed or cues["place"] > cues["acts"] + 2):
         return False
-    if count < 5 or person.title in ("Mrs", "Miss", "Mr", "Doctor"):
+    if count < 5 or person.titles & {"Mrs", "Miss", "Mr", "Doctor"}:
         return True
     if person.names[0].text.split()[-1] in words("famous"):
         return present + cues["acts"] / 3 >= count / 10
@@ -165,7 +171,10 @@ def _takes_part(person: Person, length: int) -> bool:
 
 
 def _narrators(text: str, edges: list[int], people: list[Person], stories: _Stories) -> dict[Person, str]:
-    """Who says "I" outside quotations, each with their story. One voice in most stories is the book's."""
+    """Who says "I" outside quotations, each with their story. One voice in most stories is the book's.
+
+    Someone who proves to be the narrator under another name is taken out of `people`.
+    """
     bounds = [0, *edges, len(text)]
     narration = "".join(" " * (b - a) if n % 2 else text[a:b] for n, (a, b) in enumerate(pairwise(bounds)))
 
@@ -177,10 +186,22 @@ def _narrators(text: str, edges: list[int], people: list[Person], stories: _Stor
         told = {"": (0, len(text))} if is_told((0, len(text)), 170) else {}
     for story, (start, end) in told.items():
         local = [person for person in people if not story or _story_of(person, stories) == story]
-        best = max([Person(), *local], key=lambda person: _claim(person, end - start) if person.names else 2)
+        claims = Counter({person: _claim(person, end - start) for person in local})
+        best, *rest = [person for person, claim in claims.most_common(2) if claim > 0] or [Person()]
+        if claims[best] <= 2:
+            best = Person()
+        elif rest and _halves(best, rest[0]):
+            best.absorb(rest[0])
+            people.remove(rest[0])
         best.says_i = [found.span() for found in _I.finditer(narration, start, end)]
         best.starts, narrators[best] = best.starts or [at for at, _ in best.says_i], story
     return narrators
+
+
+def _halves(one: Person, other: Person) -> bool:
+    """Whether the narrator's name came in two pieces, as it may never be given whole: Eli and Mr. Bell."""
+    pieces = not (one.surnames or other.surnames) and bool(one.titles) != bool(other.titles)
+    return pieces and other.count > 2 and {one.seems(), other.seems()} != {"Male", "Female"}
 
 
 def _claim(person: Person, length: int) -> int:
