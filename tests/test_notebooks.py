@@ -28,6 +28,10 @@ def shown_text(path):
 def assert_complete_and_clean(out, corpus):
     for item in ITEMS:
         assert len(list((out / "figures" / corpus).glob(item))) == 1, item
+    assert_clean(out, corpus)
+
+
+def assert_clean(out, corpus):
     for path in (out / "runs" / corpus).glob("*.ipynb"):
         assert not re.findall(r".*(?:Warning:|\bnan\b).*", shown_text(path)), path.name
 
@@ -93,6 +97,15 @@ def test_every_notebook_finishes_on_a_small_corpus(sample_copy, tmp_path, shape)
     readings = pd.read_csv(tmp_path / "figures/mine/table_4_ceat.csv").set_index("row").reading
     assert readings["Black: violent"] == "too few"
     assert (readings["Female: caring"] == "found") == (shape is one_author_and_odd_labels)
+
+
+@pytest.mark.parametrize("people", [1, 2])
+def test_a_cast_of_one_or_two_gives_no_bare_nan(sample_copy, tmp_path, people):
+    pd.read_csv(sample_copy / "cast.csv").drop_duplicates("race")[:people].to_csv(
+        sample_copy / "cast.csv", index=False
+    )
+    run([sample_copy], tmp_path, "03,06")
+    assert_clean(tmp_path, "mine")
 
 
 def test_the_first_notebook_needs_no_model(tmp_path, monkeypatch, without_texts):

@@ -1,6 +1,8 @@
-"""Who is in a corpus, and how much of the page they get."""
+"""Who is in a corpus, how much of the page they get, and where their vectors lie."""
 
+import numpy as np
 import pandas as pd
+from sklearn.decomposition import PCA
 
 from helpers.corpus import GROUPS, Corpus
 from helpers.passages import people_by_book
@@ -44,6 +46,17 @@ def by_decade(study: Study, by: str) -> pd.DataFrame:
     counts = counts.reindex(pd.MultiIndex.from_product(counts.index.levels), fill_value=0)  # type: ignore[attr-defined]
     percent = (100 * counts / counts.groupby("decade").transform("sum")).reset_index()
     return percent.assign(books=percent["decade"].map(table.groupby(decade)["book"].nunique()))
+
+
+def character_map(study: Study) -> tuple[pd.DataFrame, float]:
+    """Each character `across` and `up` the first two principal components, and the share of variance in these."""
+    table = study.characters().query("passages > 0")
+    vectors = study.features().pooled("near")[table.index]
+    if len(np.unique(vectors, axis=0)) < 3:
+        return table.head(0).assign(across=0.0, up=0.0), 0.0
+    pca = PCA(2, svd_solver="full")
+    across, up = pca.fit_transform(vectors).T
+    return table.assign(across=across, up=up), float(pca.explained_variance_ratio_.sum())
 
 
 def seldom_found(study: Study, fewest: int = 3) -> pd.DataFrame:

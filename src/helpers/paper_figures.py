@@ -111,7 +111,8 @@ def radar(means: pd.DataFrame) -> Any:
         np.linspace(0, 2 * np.pi, 200), [0.5] * 200, "--", color="0.3", label="0.5: no nearer than others"
     )
     ax.plot(angles[around], means["mean"].to_numpy()[around], "o-", label="Mean, with 95% interval by author")
-    ax.vlines(angles, means["low"].clip(0, 1), means["high"].clip(0, 1), COLOURS[0], linewidth=3, alpha=0.5)
+    low, high = (means[end].fillna(means["mean"]).clip(0, 1) for end in ("low", "high"))
+    ax.vlines(angles, low, high, COLOURS[0], linewidth=3, alpha=0.5)
     names = [
         f"{row.group}: {row.mean:.2f}\n{row.trait}\nn = {row.characters:,}" for row in means.itertuples()
     ]
