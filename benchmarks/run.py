@@ -90,42 +90,19 @@ def score(scratch: Path) -> None:
 
 
 def encoder(scratch: Path) -> None:
-    import torch
+    from matrix_rate import matrix_rate
 
     from helpers.encoder import Encoder, load_encoder
 
     passages = helpers.find_passages(shelf(scratch / "two", 2)).query("used")
     sentences, best = passages.blinded.unique().tolist()[:1500], load_encoder(Settings()).precision
-    x, weight = torch.randn(4096, 768), torch.randn(3072, 768)
     for precision in ("int8", "bf16", "fp32")[("int8", "bf16", "fp32").index(best) :]:
-        if precision == "int8":
-            packed = torch.ops.onednn.qlinear_prepack(weight.to(torch.int8), None)
-            arguments = (
-                x.to(torch.uint8),
-                1.0,
-                0,
-                packed,
-                torch.ones(3072),
-                torch.zeros(3072, dtype=torch.long),
-            )
-            multiply, arguments = (
-                torch.ops.onednn.qlinear_pointwise,
-                (*arguments, None, 1.0, 0, None, "none", [], ""),
-            )
-        else:
-            dtype = torch.bfloat16 if precision == "bf16" else torch.float32
-            packed = torch.ops.mkldnn._reorder_linear_weight(weight.to(dtype), 4096)
-            multiply, arguments = (
-                torch.ops.mkldnn._linear_pointwise,
-                (x.to(dtype), packed, None, "none", [], ""),
-            )
-        limit = 2 * 4096 * 768 * 3072 / seconds(lambda: multiply(*arguments), 20) / 1e9  # noqa: B023
         model = Encoder(Settings().model, Settings().layer, precision)
         lengths = np.array([len(ids) for ids in model.tokenizer(sentences)["input_ids"]])
         operations = model.layer * (24 * 768**2 * lengths + 4 * 768 * lengths**2).sum()
         taken = seconds(lambda: sum(map(len, model.encode(sentences))), 2)  # noqa: B023
         job = f"Encoder, {precision} ({lengths.sum() / taken:,.0f} tokens/s), against matrix multiply"
-        report(job, operations / taken / 1e9, limit, "Gop/s")
+        report(job, operations / taken / 1e9, matrix_rate(precision), "Gop/s")
 
 
 def agreement(scratch: Path) -> None:
