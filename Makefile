@@ -43,12 +43,10 @@ notebooks: run
 	$(INSTALL) --editable '.[cluster,dev]'
 	@touch $@
 
-# The peer's ONNX and OpenVINO back ends need an older transformers, so they get an environment of their
-# own, which borrows our torch. OpenVINO's telemetry package is removed before anything imports it.
-.venv/.bench: .venv/.base
+# The peer's ONNX and OpenVINO back ends need an older transformers, so they get an environment of their own.
+.venv/.bench: .venv/.base benchmarks/backends.txt
 	$(INSTALL) --editable '.[bench]'
 	.venv/bin/python -m venv .venv/backends
 	echo $(CURDIR)/.venv/lib/python3*/site-packages > "$$(echo .venv/backends/lib/python3*/site-packages)/ours.pth"
-	.venv/backends/bin/pip install --quiet --no-warn-conflicts 'sentence-transformers[onnx,openvino]==5.7.0'
-	.venv/backends/bin/pip uninstall --quiet --yes openvino-telemetry
+	.venv/backends/bin/pip install --quiet --no-deps --requirement benchmarks/backends.txt
 	@touch $@
