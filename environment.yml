@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11
+  - cachetools>=5.3,<9
   - charset-normalizer>=3.4,<4
   - ipykernel>=7.4,<8
   - ipywidgets>=8.1,<9
