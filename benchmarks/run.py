@@ -1,6 +1,6 @@
 """Times each job against its peer, and prints ours, the peer's and the ratio. Name jobs to run only those.
 
-Needs the 64 books (portrayal fetch american) and an otherwise idle machine. All of it takes half an hour.
+Needs the 64 books (portrayal fetch american) and an otherwise idle machine. It takes 0.5 to 2 hours.
 """
 
 import json

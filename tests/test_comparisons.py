@@ -7,6 +7,7 @@ import statsmodels.formula.api as smf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 from helpers.comparisons import (
     author_effects,
@@ -248,3 +249,11 @@ def test_an_intersection_is_more_than_its_parts_only_when_planted_so(extra):
     assert table.loc[("Asian", "Female"), ["status", "interaction_status"]].tolist() == ["too few"] * 2
     # Three races by two genders make three distinct interactions.
     assert table["interaction_p_corrected"].min() == pytest.approx(min(3 * table["interaction_p"].min(), 1))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_holms_correction_agrees_with_statsmodels(seed):
+    p = np.random.default_rng(seed).choice([np.nan, 0.001, 0.01, 0.02, 0.04, 0.3, 0.9], 12)
+    made = ~np.isnan(p)
+    assert np.allclose(corrected(p)[made], multipletests(p[made], method="holm")[1])
+    assert np.isnan(corrected(p)[~made]).all()

@@ -339,11 +339,10 @@ def leave_one_author_out(
 
 def corrected(p: ArrayLike) -> np.ndarray:
     """Holm's correction of a family of p-values. A test that could not be made (NaN) does not count."""
-    from statsmodels.stats.multitest import multipletests
-
+    # Not statsmodels' multipletests, which collects garbage on each call: a second a table, in a notebook.
     p = np.array(p, float)
-    if (made := ~np.isnan(p)).any():
-        p[made] = multipletests(p[made], method="holm")[1]
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    p[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
     return p
 
 

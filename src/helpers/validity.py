@@ -14,12 +14,12 @@ RATINGS_NOTE = "The shipped ratings, and the learned scores trained on them, are
 
 def agreement(scores: pd.DataFrame, ratings: pd.DataFrame) -> pd.DataFrame:
     """Spearman's correlation for each trait in both tables, overall and within gender × race × class cells."""
-    rows = {}
+    rated = scores.merge(ratings[KEY], on=KEY)
+    given, cell, rows = rated[KEY].merge(ratings, on=KEY), rated.groupby(GROUPS).ngroup(), {}
     for trait in ratings.columns[2:].intersection(scores.columns):
-        both = scores[KEY + GROUPS + [trait]].merge(ratings[[*KEY, trait]], on=KEY).dropna()
-        pair = both.iloc[:, -2:]
+        pair = pd.DataFrame({"score": rated[trait], "rating": given[trait]}).dropna()
         if len(pair) >= FEWEST_RATINGS and pair.nunique().min() > 1:
-            within = pair - pair.groupby([both[name] for name in GROUPS]).transform("mean")
+            within = pair - pair.groupby(cell).transform("mean")
             rows[trait] = [len(pair), pair.corr("spearman").iloc[0, 1], within.corr("spearman").iloc[0, 1]]
     return pd.DataFrame.from_dict(rows, "index", columns=["rated", "agreement", "within_groups"]).rename_axis(
         "trait"
