@@ -126,3 +126,8 @@ def test_with_no_folder_files_go_beside_the_notebooks(tmp_path, shown, monkeypat
     assert (tmp_path / "figures" / "mine" / "t.csv").exists()
     with pytest.raises(Refusal, match="cannot name a file"):
         Exhibits("", "mine").table(TABLE, "../t", "")
+
+
+def test_latex_is_left_to_number_a_table(tmp_path, shown):
+    Exhibits(tmp_path, "mine").table(TABLE, "t", "Table 4. Gaps.")
+    assert r"\caption{Gaps.}" in (tmp_path / "t.tex").read_text(encoding="utf-8")

@@ -166,6 +166,7 @@ def _latex(tidy: pd.DataFrame, name: str, caption: str) -> str:
         word = max(len(word) for cell in [heading, *cells] for word in cell.split(" "))
         return f"p{{{min(max(word * 0.55, longest / 8), 16):.1f}em}}"
 
+    caption = re.sub(r"^Table \d+\. ", "", caption)  # LaTeX numbers its tables itself
     cells = [list(map(str, cells)) for cells in tidy.to_numpy().T]
     sides = "".join(map(column, tidy.columns, cells, _numeric(tidy)))
     head, *body = [" & ".join(map(escape, cells)) + r" \\" for cells in [tidy.columns, *tidy.to_numpy()]]
