@@ -175,7 +175,7 @@ def by_role(study: Study, target: str = "race") -> pd.DataFrame:
     table = table[counts["says"].sum(1)[table.index] >= _FEWEST_SPOKEN]
     table = table[table["label"].isin(table["label"].value_counts().index[:2])]
     if (table.groupby("label")["fold"].nunique() == 5).sum() < 2:
-        return pd.DataFrame(columns=["groups", "words", *METRICS])
+        return _stacked([], ["groups", "words"])
     groups, tables = " and ".join(sorted(set(table["label"]))), []
     for channel, words in _ROLES.items():
         predicted = cross_predict(counts[channel][table.index], table["label"], table["fold"], "TF-IDF")

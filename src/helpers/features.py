@@ -236,12 +236,10 @@ def _joined(keys: dict[str, str], books: dict[str, tuple[tuple[Person, ...], Arr
         shape=(len(characters) * len(CHANNELS), len(column_of)),
     )
     return Features(
-        *(
-            {book: keys[book] for book in books},
-            characters,
-            np.concatenate(vectors),
-            np.concatenate([part["weights"] for part in parts]),
-        ),
+        {book: keys[book] for book in books},
+        characters,
+        np.concatenate(vectors),
+        np.concatenate([part["weights"] for part in parts]),
         {channel: counts[at :: len(CHANNELS)] for at, channel in enumerate(CHANNELS)},
         list(column_of),
         {book: arrays["notices"].tolist() for book, (_, arrays) in books.items()},

@@ -1,7 +1,5 @@
 """The second instrument: the paper's regressor, trained on ratings, never on those of the author it scores."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from cachetools import LRUCache
@@ -115,15 +113,11 @@ class Model:
             dual, intercepts = np.zeros(y.shape, np.float32), np.nanmean(y, 0)
             patterns, pattern_of = np.unique(np.isfinite(y), axis=1, return_inverse=True)
             for number, known in enumerate(patterns.T):  # traits rated on the same rows are fitted together
-                rows, columns = (
-                    np.flatnonzero(known & ((self._folds != fold) | (fold < 0))),
-                    pattern_of == number,
-                )
+                rows = np.flatnonzero(known & ((self._folds != fold) | (fold < 0)))
+                columns = pattern_of == number
                 if len(rows):
-                    target, terms = (
-                        y[np.ix_(rows, columns)],
-                        None if self._terms is None else self._terms[rows],
-                    )
+                    target = y[np.ix_(rows, columns)]
+                    terms = None if self._terms is None else self._terms[rows]
                     sd = target.std(0).clip(1e-9)
                     regressor = BERWSVR(_C, _EPSILON, kernel="precomputed", tol=1e-3)
                     regressor.fit(self._kernel[np.ix_(rows, rows)], target / sd, terms)
@@ -132,11 +126,11 @@ class Model:
             self._fits[fold] = self._dense.T @ dual, self._words.T @ (self._less.T @ dual), intercepts
         return self._fits[fold]
 
-    def predict(self, features: Features, folds: Sequence[int]) -> pd.DataFrame:
+    def predict(self, features: Features, folds: np.ndarray) -> pd.DataFrame:
         """Scores on the scale of the ratings, each row by the model that left out its fold."""
-        key = key_of(features.keys, list(folds))
+        key = key_of(features.keys, folds.tobytes())
         if key not in self._predictions:
-            self._predictions[key] = self._predict(features, np.array(folds))
+            self._predictions[key] = self._predict(features, folds)
         return pd.DataFrame(self._predictions[key], columns=self.traits)
 
     def _predict(self, features: Features, folds: np.ndarray) -> np.ndarray:

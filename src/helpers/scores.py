@@ -50,7 +50,7 @@ class Teacher:
         # A book that the model was trained on is known by its title too, however its author is spelt.
         titles = _name_key(table["book"].map(corpus.books.set_index("book")["title"]))
         folds = folds.fillna(("title " + titles).map(self.folds)).fillna(-1)
-        return self.model.predict(features, folds.astype(int).tolist())
+        return self.model.predict(features, folds.to_numpy(int))
 
 
 def _units(table: pd.DataFrame, unit: str) -> pd.Series:
@@ -88,8 +88,9 @@ def _teacher(
     return _teachers[key]
 
 
-def own_traits(corpus: Corpus, shipped: list[str]) -> list[str]:
+def own_traits(corpus: Corpus) -> list[str]:
     """The traits that the corpus's own ratings train."""
+    shipped = load_american().ratings.columns[2:]
     counts = corpus.ratings.drop(columns=KEY).count()
     varied = corpus.ratings.drop(columns=KEY).nunique() > 1
     return [
@@ -102,7 +103,7 @@ def own_traits(corpus: Corpus, shipped: list[str]) -> list[str]:
 def teachers(corpus: Corpus, settings: Settings, terms: bool = False, scheduler: str = "") -> list[Teacher]:
     """The models that score a corpus: one from its own ratings, and the shipped one for the other traits."""
     american = load_american()
-    own = own_traits(corpus, american.ratings.columns[2:].tolist())
+    own = own_traits(corpus)
     found = [_teacher(corpus, own, settings, True, terms, scheduler)] if own else []
     if rest := [trait for trait in american.ratings.columns[2:] if trait not in own]:
         shipped = Settings().as_variant(settings.variant)

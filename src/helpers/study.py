@@ -58,6 +58,7 @@ class Study:
 
     def ratings(self) -> pd.DataFrame:
         """The ratings, in the form of a table of scores."""
+        # Not from `characters`, which would hold the features of every book at once.
         labels = [*COLUMNS, *self.corpus.groupings[len(GROUPS) :]]
         return self.scores("lists")[labels].merge(self.corpus.ratings, on=KEY)
 

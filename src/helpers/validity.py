@@ -34,7 +34,7 @@ def validity(study: Study) -> pd.DataFrame:
     word list, or another encoder, has no such record and is marked unvalidated.
     """
     corpus, american = study.corpus, load_american()
-    trained_here = own_traits(corpus, american.ratings.columns[2:].tolist())
+    trained_here = own_traits(corpus)
     tables = []
     for instrument in ("learned", "lists"):
         scores = study.scores(instrument)
@@ -83,17 +83,15 @@ def notes_on_own_traits(study: Study, instrument: str = "default") -> list[str]:
     """For each trait that comes from the user's own ratings or word lists, how far it can be believed."""
     corpus, scores = study.corpus, study.scores(instrument)
     used, measured = scores.attrs["instruments"], agreement(scores, corpus.ratings)
-    rated = own_traits(corpus, load_american().ratings.columns[2:].tolist())
+    rated = own_traits(corpus)
     own = [trait for trait in used if trait in (rated if used[trait] == "learned" else corpus.own_traits)]
     notes = []
     for trait, row in measured.reindex([] if corpus.shipped else own).iterrows():
         how = "cross-validated agreement" if used[trait] == "learned" else "agreement"
-        verdict = _verdict(row["agreement"], row["rated"]) + ", from enough rows" * bool(
-            row["rated"] >= ENOUGH_RATINGS
-        )
-        notes.append(
-            f"{trait} ({used[trait]}): {f'{how} with your ratings ' * (trait in measured.index)}{verdict}."
-        )
+        measure = f"{how} with your ratings " if trait in measured.index else ""
+        enough = ", from enough rows" if row["rated"] >= ENOUGH_RATINGS else ""
+        verdict = _verdict(row["agreement"], row["rated"])
+        notes.append(f"{trait} ({used[trait]}): {measure}{verdict}{enough}.")
     return notes
 
 
