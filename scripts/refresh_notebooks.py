@@ -3,11 +3,14 @@
 import nbformat
 from nbclient import NotebookClient
 
+from helpers.kernels import WIDGETS
 from helpers.paths import NOTEBOOKS
 
 for path in sorted(NOTEBOOKS.glob("[0-9]*.ipynb")):
     notebook = nbformat.read(path, as_version=4)
-    NotebookClient(notebook, record_timing=False).execute(cwd=NOTEBOOKS)
+    client = NotebookClient(notebook, record_timing=False)
+    client.widget_registry = WIDGETS
+    client.execute(cwd=NOTEBOOKS)
     # A saved control is dead without its kernel, so only the line that says how to start it is kept.
     notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:

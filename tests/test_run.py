@@ -136,6 +136,17 @@ def test_a_failure_names_its_cause_and_leaves_all_figures_as_they_were(notebooks
     assert not list(Path("runs").glob("*/*.part"))
 
 
+def test_a_widgets_output_is_kept_but_never_echoed_since_an_echo_can_hide_the_cells_reply(notebooks):
+    path = notebooks / "00_first.ipynb"
+    write(path, "import ipywidgets\nwith (box := ipywidgets.Output()):\n    print(6 * 7)")
+    notebook = nbformat.read(path, 4)
+    notebook.cells.append(new_code_cell(SAVE.format("a", "box.outputs")))
+    nbformat.write(notebook, path)
+    run(["sample"], only="00")
+    assert saved("figures/sample/a") == []
+    assert '"42\\n"' in json.dumps(saved("runs/sample/00_first.ipynb")["metadata"]["widgets"])
+
+
 def test_a_failure_stops_a_notebook_that_would_never_end(notebooks):
     write(notebooks / "00_first.ipynb", "raise ValueError")
     write(notebooks / "01_second.ipynb", "import threading\nthreading.Event().wait()")

@@ -3,35 +3,27 @@
 import ast
 import hashlib
 import json
-import os
 import sys
-import time
 from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor, as_completed, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory
 from typing import Any
 
-import joblib
 import nbformat
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
-from papermill.clientwrap import PapermillNotebookClient
-from papermill.engines import NotebookExecutionManager
 from papermill.iorw import load_notebook_node
 from papermill.parameterize import parameterize_notebook
 
 from helpers.corpus import Corpus, corpus_path, load_corpus
+from helpers.kernels import execute_together
 from helpers.messages import Refusal, log, unknown
 from helpers.paths import NOTEBOOKS, replacing
 
 INSTALLED = NOTEBOOKS.parent == Path(__file__).resolve().parent
 _LEDGER = ".portrayal.json"  # what we last wrote in a folder, to tell our files from the user's edits
 _TRUTH = dict.fromkeys(["true", "yes", "1"], True) | dict.fromkeys(["false", "no", "0"], False)
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 def prepare(corpus: Corpus, parameters: dict[str, Any]) -> list[str]:
@@ -181,61 +173,15 @@ def _convert(name: str, value: Any, default: Any) -> Any:
 
 
 def _execute_all(jobs: dict[Path, NotebookNode]) -> None:
-    """Execute two at a time. The first failure, or an interrupt, stops the rest."""
-    cores = joblib.cpu_count()
-    workers = min(2, cores, len(jobs))
-    threads = os.environ.get("OMP_NUM_THREADS") or str(cores // workers)
-    # The safe path keeps a file in the user's folder from being imported in place of a library.
-    env = dict.fromkeys(_THREAD_LIMITS, threads) | {"PYTHONSAFEPATH": "1"} | dict(os.environ)
-    kernels: list[Any] = []
-    with ThreadPoolExecutor(workers) as pool:
-        futures = {pool.submit(_execute, notebook, env, kernels): path for path, notebook in jobs.items()}
-        try:
-            for future in as_completed(futures):
-                path, (seconds, error) = futures[future], future.result()
-                _keep_copy(jobs[path], path)
-                if error:
-                    raise Refusal(
-                        f"{path.name} failed on {path.parent.name}: {' '.join(error.split())[:500]}\n"
-                        f"No figure was changed. The executed copy is {path}"
-                    )
-                _say(f"{path.parent.name}: {path.name} done in {seconds:.0f} s")
-        finally:
-            running = [future for future in futures if not future.cancel()]
-            while wait(running, timeout=0.1).not_done:
-                while kernels:
-                    kernels.pop().kill()
-
-
-def _execute(notebook: NotebookNode, env: dict[str, str], kernels: list[Any]) -> tuple[float, str]:
-    """Execute in place, in the caller's folder. Return the seconds taken and the first error, if any."""
-    began = time.monotonic()
-    # With no folder to search for kernels, "python3" can only mean this interpreter.
-    specs = KernelSpecManager(kernel_dirs=[])
-    kernel: Any = AsyncKernelManager(
-        kernel_name="python3", kernel_spec_manager=specs, transport_encryption="auto"
-    )
-    record = NotebookExecutionManager(notebook, progress_bar=False)
-    client = PapermillNotebookClient(record, km=kernel, startup_timeout=300, iopub_timeout=60)
-    client.on_notebook_start = lambda notebook: kernels.append(kernel.provisioner.process)
-    notebook.metadata.pop("widgets", None)
-    record.notebook_start()
-    # A kernel sometimes logs errors during a normal shutdown, so its log is read only if it dies.
-    with TemporaryFile("w+", encoding="utf-8", errors="replace") as console:
-        try:
-            client.execute(env=env, cleanup_kc=True, stdout=console, stderr=console)
-        except RuntimeError as error:
-            console.seek(0)
-            return 0, f"{error}. {console.read()[-300:].strip() or 'It may have run out of memory.'}"
-        finally:
-            record.notebook_complete()
-    # papermill carries on after an error that an Output widget has caught.
-    holders = [*notebook.cells, *client.widget_state.values()]
-    errors = (
-        item for holder in holders for item in holder.get("outputs", []) if item["output_type"] == "error"
-    )
-    messages = (f"{error['ename']}: {error['evalue']}".removeprefix("Refusal: ") for error in errors)
-    return time.monotonic() - began, next(messages, "")
+    with closing(execute_together(jobs)) as finished:
+        for path, seconds, error in finished:
+            _keep_copy(jobs[path], path)
+            if error:
+                raise Refusal(
+                    f"{path.name} failed on {path.parent.name}: {' '.join(error.split())[:500]}\n"
+                    f"No figure was changed. The executed copy is {path}"
+                )
+            _say(f"{path.parent.name}: {path.name} done in {seconds:.0f} s")
 
 
 def _publish(staging: Path, folder: Path) -> list[Path]:
