@@ -14,6 +14,7 @@ dependencies:
   - jupyterlab>=4.2,<5
   - lxml>=5.3,<7
   - matplotlib-base>=3.9,<4
+  - nbclient>=0.10,<1
   - numpy>=2.0,<3
   - openpyxl>=3.1,<4
   - pandas>=3.0,<4

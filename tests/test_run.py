@@ -1,10 +1,14 @@
+import itertools
 import json
 import shutil
+import socket
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import nbformat
 import pytest
+from jupyter_client.connect import LocalPortCache
 from nbformat.v4 import new_code_cell, new_notebook
 
 from helpers import run as runner
@@ -145,6 +149,23 @@ def test_a_widgets_output_is_kept_but_never_echoed_since_an_echo_can_hide_the_ce
     run(["sample"], only="00")
     assert saved("figures/sample/a") == []
     assert '"42\\n"' in json.dumps(saved("runs/sample/00_first.ipynb")["metadata"]["widgets"])
+
+
+@pytest.mark.parametrize("times", [1, 99])
+def test_a_kernel_whose_port_was_taken_is_started_again_but_not_for_ever(notebooks, monkeypatch, times):
+    find, starts = LocalPortCache.find_available_port, itertools.count()
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+
+        def port(cache, ip):
+            start, channel = divmod(next(starts), 5)
+            found = find(cache, ip) if channel or start >= times else taken.getsockname()[1]
+            cache.currently_used_ports.add(found)
+            return found
+
+        monkeypatch.setattr(LocalPortCache, "find_available_port", port)
+        with nullcontext() if times == 1 else pytest.raises(Refusal, match="Kernel died"):
+            assert run(["sample"], only="00")["sample"]
+    assert next(starts) == 5 * min(times + 1, 3)
 
 
 def test_a_failure_stops_a_notebook_that_would_never_end(notebooks):

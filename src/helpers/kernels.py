@@ -53,7 +53,9 @@ def execute_together(jobs: dict[Path, NotebookNode]) -> Generator[tuple[Path, fl
                     kernels.pop().kill()
 
 
-def _execute(notebook: NotebookNode, env: dict[str, str], kernels: list[Any]) -> tuple[float, str]:
+def _execute(
+    notebook: NotebookNode, env: dict[str, str], kernels: list[Any], retries: int = 2
+) -> tuple[float, str]:
     """Execute in place, in the caller's folder. Return the seconds taken and the first error, if any."""
     began = time.monotonic()
     # With no folder to search for kernels, "python3" can only mean this interpreter.
@@ -72,6 +74,9 @@ def _execute(notebook: NotebookNode, env: dict[str, str], kernels: list[Any]) ->
         try:
             client.execute(env=env, cleanup_kc=True, stdout=console, stderr=console)
         except RuntimeError as error:
+            # Ports are chosen before the kernel binds them, and now and then another socket takes one first.
+            if retries and "before replying" in str(error):
+                return _execute(notebook, env, kernels, retries - 1)
             console.seek(0)
             return 0, f"{error}. {console.read()[-300:].strip() or 'It may have run out of memory.'}"
         finally:
