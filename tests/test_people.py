@@ -306,3 +306,39 @@ def test_two_formats_of_a_work_give_the_same_main_cast(texts, shared):
     main = set(propose_cast(plain, 25).character)
     assert len(main) > 15
     assert len(main - set(propose_cast(page).character)) <= 1
+
+
+def together(text, one, other):
+    return any({one, other} <= aliases for aliases in people(text))
+
+
+def test_a_husband_known_by_his_surname_is_not_joined_to_his_wife():
+    text = "To Mrs. Reed Ada owed much. Ada sighed. " + "Mrs. Reed wept. Reed smiled. " * 3
+    assert people(text + "Reed hid his face. Mr. Reed bowed.") >= each("Reed|Mr. Reed")
+
+
+def test_a_bride_is_not_the_mrs_who_was_there_before_the_wedding():
+    elder, bride = "Mrs. Reed shut her eyes. " * 6, "Ada Voss took her hat. " * 4
+    wed = "Ada Reed took her seat. " * 2
+    assert not together(elder + bride + wed + elder, "Ada Reed", "Mrs. Reed")
+    assert together(bride + wed + elder, "Ada Voss", "Mrs. Reed")
+
+
+def test_a_middle_name_given_once_does_not_claim_its_namesake():
+    text = "Ada Voss took her hat. " * 6 + "Ada Martha Voss wept. " + "Aunt Martha shut her eyes. " * 6
+    assert together(text, "Ada Voss", "Ada Martha Voss")
+    assert not together(text, "Ada Voss", "Aunt Martha")
+
+
+def test_a_pet_name_does_not_echo_a_surname():
+    text = 'Ada Bunce took her hat. "Come in, Bunny." ' * 6
+    assert people(text) == each("Ada Bunce", "Bunny")
+
+
+def test_an_aunt_under_two_spellings_is_one_however_far_apart():
+    text = "Aunt Selina shut her eyes. " + "The rain fell. " * 400 + "Aunt Seliny took her hat."
+    assert together(text, "Aunt Selina", "Aunt Seliny")
+
+
+def test_a_noble_known_only_by_the_title_is_a_character():
+    assert people("Then the Duchess frowned. It rained, and the Duchess said so. " * 5) == each("Duchess")

@@ -7,9 +7,11 @@ from itertools import pairwise
 
 import pandas as pd
 
-from helpers.aliases import Person, alike, formal_names, join_addressed, join_by_story, join_names
+from helpers.aliases import join_addressed, join_by_story, join_names
+from helpers.bearers import Person, alike, formal_names
 from helpers.evidence import best_evidence
 from helpers.names import Name, find_names, words
+from helpers.sameness import compatible
 from helpers.sentences import Span, paragraphs, quotations
 from helpers.stories import is_heading, story_spans
 
@@ -34,7 +36,8 @@ def propose_cast(body: str, min_mentions: int = 5) -> pd.DataFrame:
     else:
         people = join_names(text, names)
     narrators = _narrators(text, edges, people, stories)
-    people = [person for person in people if person not in narrators and _takes_part(person, len(text))]
+    theirs = {name for narrator in narrators for name in narrator.names}
+    people = [one for one in people if theirs.isdisjoint(one.names) and _takes_part(one, len(text))]
     # In the first person, whoever answers to the narrator's name goes unnamed, and another would get it.
     people = [*narrators, *people] if narrators else join_addressed(text, edges, people)
     people = [person for person in people if person.count >= min_mentions or person in narrators]
@@ -157,12 +160,15 @@ def _takes_part(person: Person, length: int) -> bool:
     present = cues["speaks"] + cues["addressed"]
     if not person.parts:  # a title that serves as a name: Mammy
         active = cues["speaks"] + cues["acts"] > 4
-        return active and cues["thing"] < count / 10 and cues["narrated"] > count / 4
+        noble = person.title in ("Count", "Lady")  # the Duchess
+        return active and (noble or cues["thing"] < count / 10) and cues["narrated"] > count / 4
     prefaced = person.starts[-1] < 0.06 * length and length > 50_000
     exclaimed = not cues["narrated"] and cues["opens"] >= 0.6 * count  # Gosh!
-    if count >= 5 and not present and (prefaced or exclaimed or cues["place"] > cues["acts"] + 2):
+    titled = person.titles & {"Mrs", "Miss", "Mr", "Doctor"}
+    place = cues["place"] > cues["acts"] + 2 and not titled
+    if count >= 5 and not present and (prefaced or exclaimed or place):
         return False
-    if count < 5 or person.titles & {"Mrs", "Miss", "Mr", "Doctor"}:
+    if count < 5 or titled:
         return True
     if person.names[0].text.split()[-1] in words("famous"):
         return present + cues["acts"] / 3 >= count / 10
@@ -173,7 +179,7 @@ def _takes_part(person: Person, length: int) -> bool:
 def _narrators(text: str, edges: list[int], people: list[Person], stories: _Stories) -> dict[Person, str]:
     """Who says "I" outside quotations, each with their story. One voice in most stories is the book's.
 
-    Someone who proves to be the narrator under another name is taken out of `people`.
+    A narrator takes in the names of anyone who proves to be the same person.
     """
     bounds = [0, *edges, len(text)]
     narration = "".join(" " * (b - a) if n % 2 else text[a:b] for n, (a, b) in enumerate(pairwise(bounds)))
@@ -192,7 +198,6 @@ def _narrators(text: str, edges: list[int], people: list[Person], stories: _Stor
             best = Person()
         elif rest and _halves(best, rest[0]):
             best.absorb(rest[0])
-            people.remove(rest[0])
         best.says_i = [found.span() for found in _I.finditer(narration, start, end)]
         best.starts, narrators[best] = best.starts or [at for at, _ in best.says_i], story
     return narrators
@@ -201,7 +206,7 @@ def _narrators(text: str, edges: list[int], people: list[Person], stories: _Stor
 def _halves(one: Person, other: Person) -> bool:
     """Whether the narrator's name came in two pieces, as it may never be given whole: Eli and Mr. Bell."""
     pieces = not (one.surnames or other.surnames) and bool(one.titles) != bool(other.titles)
-    return pieces and other.count > 2 and {one.seems(), other.seems()} != {"Male", "Female"}
+    return pieces and other.count > 2 and compatible(one, other, margin=1)
 
 
 def _claim(person: Person, length: int) -> int:
