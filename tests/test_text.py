@@ -127,6 +127,17 @@ def test_short_speeches_after_a_contents_list_are_kept(read):
     assert read(f"Contents\n\nChapter I\n\nChapter II\n\n{story}").body == story
 
 
+def test_a_contents_list_that_goes_on_after_a_note_is_dropped_but_a_plain_list_is_kept(read):
+    note, titles = (
+        "The first of these is printed here by leave of the owners.",
+        ["The Sail", "The Net", "Noon"],
+    )
+    tales = "\n\n".join(f"{title}\n\n{STORY}" for title in titles)
+    listed = "\n".join(f"{title} (1899)" for title in titles)
+    assert read(f"{note}\n\n{listed}\n\n{tales}").body == f"{note}\n\n{tales}"
+    assert listed in read(f"{note}\n\n{listed}\n\n{STORY}").body
+
+
 def test_a_scan_loses_its_running_heads_and_broken_words(read):
     pages = [
         f"{number}\n\nTHE SAIL\n\nthing to the men, and she mend-\ned the sail, and said no-"

@@ -183,10 +183,19 @@ def _without_lists(paragraphs: list[str]) -> list[str]:
         if _LIST.fullmatch(paragraphs[at]) and paragraphs[at].lstrip("\n _")[0] in "CILPT":
             at = _list_end(paragraphs, at + 1)
             continue
-        if at > _FRONT or not _UNTITLED_LIST.fullmatch(paragraphs[at]):
+        if at > _FRONT or not (_UNTITLED_LIST.fullmatch(paragraphs[at]) or _lists_headings(paragraphs, at)):
             kept.append(paragraphs[at])
         at += 1
     return kept
+
+
+def _lists_headings(paragraphs: list[str], at: int) -> bool:
+    """Whether most lines of a paragraph come back as headings, as when a list goes on after a note."""
+    lines = [_words(re.sub(r"\(?\d+\)?\s*$", "", line)) for line in paragraphs[at].strip().split("\n")]
+    if len(lines) < 3 or _is_prose(paragraphs[at]):
+        return False
+    headings = {_words(later) for later in paragraphs[at + 1 :] if len(later) < 100 and not _is_prose(later)}
+    return sum(line in headings for line in set(lines) - {" "}) >= max(3, len(lines) / 2)
 
 
 def _list_end(paragraphs: list[str], first: int) -> int:
