@@ -151,8 +151,17 @@ def test_a_widgets_output_is_kept_but_never_echoed_since_an_echo_can_hide_the_ce
     assert '"42\\n"' in json.dumps(saved("runs/sample/00_first.ipynb")["metadata"]["widgets"])
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no socket files")
+def test_a_kernel_needs_no_port(notebooks):
+    write(notebooks / "00_first.ipynb", SAVE.format("a", "get_ipython().kernel.parent.transport"))
+    run(["sample"], only="00")
+    assert saved("figures/sample/a") == "ipc"
+
+
 @pytest.mark.parametrize("times", [1, 99])
 def test_a_kernel_whose_port_was_taken_is_started_again_but_not_for_ever(notebooks, monkeypatch, times):
+    (deep := Path("d" * 100).resolve()).mkdir()  # too deep for socket files
+    monkeypatch.setattr("tempfile.tempdir", str(deep))
     find, starts = LocalPortCache.find_available_port, itertools.count()
     with socket.create_server(("127.0.0.1", 0)) as taken:
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 import joblib
@@ -16,6 +16,7 @@ from nbformat import NotebookNode
 from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import NotebookExecutionManager
 
+_LONGEST_SOCKET_FOLDER = 90  # bytes: a socket's whole path may have about 100
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
@@ -53,30 +54,40 @@ def execute_together(jobs: dict[Path, NotebookNode]) -> Generator[tuple[Path, fl
                     kernels.pop().kill()
 
 
+def _manager(private: str) -> Any:
+    """The manager of a kernel that is reached through socket files in a `private` folder, or else by TCP.
+
+    TCP ports are chosen before the kernel binds them, and now and then another socket takes one first.
+    """
+    fits = os.name == "posix" and len(os.fsencode(private)) < _LONGEST_SOCKET_FOLDER
+    return AsyncKernelManager(
+        kernel_name="python3",
+        # With no folder to search for kernels, "python3" can only mean this interpreter.
+        kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
+        transport_encryption="auto",
+        **({"transport": "ipc", "ip": str(Path(private, "k"))} if fits else {}),
+    )
+
+
 def _execute(
     notebook: NotebookNode, env: dict[str, str], kernels: list[Any], retries: int = 2
 ) -> tuple[float, str]:
     """Execute in place, in the caller's folder. Return the seconds taken and the first error, if any."""
     began = time.monotonic()
-    # With no folder to search for kernels, "python3" can only mean this interpreter.
-    specs = KernelSpecManager(kernel_dirs=[])
-    kernel: Any = AsyncKernelManager(
-        kernel_name="python3", kernel_spec_manager=specs, transport_encryption="auto"
-    )
-    record = NotebookExecutionManager(notebook, progress_bar=False)
-    client = PapermillNotebookClient(record, km=kernel, startup_timeout=300, iopub_timeout=60)
-    client.widget_registry = WIDGETS
-    client.on_notebook_start = lambda notebook: kernels.append(kernel.provisioner.process)
     notebook.metadata.pop("widgets", None)
+    record = NotebookExecutionManager(notebook, progress_bar=False)
     record.notebook_start()
     # A kernel sometimes logs errors during a normal shutdown, so its log is read only if it dies.
-    with TemporaryFile("w+", encoding="utf-8", errors="replace") as console:
+    with TemporaryDirectory() as private, TemporaryFile("w+", encoding="utf-8", errors="replace") as console:
+        kernel = _manager(private)
+        client = PapermillNotebookClient(record, km=kernel, startup_timeout=120, iopub_timeout=60)
+        client.widget_registry = WIDGETS
+        client.on_notebook_start = lambda notebook: kernels.append(kernel.provisioner.process)
         try:
             client.execute(env=env, cleanup_kc=True, stdout=console, stderr=console)
         except RuntimeError as error:
-            # Ports are chosen before the kernel binds them, and now and then another socket takes one first.
-            if retries and "before replying" in str(error):
-                return _execute(notebook, env, kernels, retries - 1)
+            if retries and not client.code_cells_executed:
+                return _execute(notebook, env, kernels, retries - 1)  # it never started
             console.seek(0)
             return 0, f"{error}. {console.read()[-300:].strip() or 'It may have run out of memory.'}"
         finally:
