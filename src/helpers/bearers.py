@@ -100,7 +100,7 @@ def alike(one: str, other: str) -> bool:
     stem = stem[:-1] if stem != short and stem[-1:] == stem[-2:-1] else stem
     clipped = len(short) > 2 and long.startswith(stem if len(stem) > 2 else short)
     clipped |= len(short) > max(3, len(long) - 3) and long.endswith(short)
-    return clipped and not long.endswith(("s", "son")) and short not in formal_names()
+    return clipped and not long.endswith(("s", "son")) and short not in formal_names()  # Jane is no Janet
 
 
 def any_alike(some: set[str], others: set[str]) -> bool:

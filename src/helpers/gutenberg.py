@@ -191,11 +191,12 @@ def _without_lists(paragraphs: list[str]) -> list[str]:
 
 def _lists_headings(paragraphs: list[str], at: int) -> bool:
     """Whether most lines of a paragraph come back as headings, as when a list goes on after a note."""
-    lines = [_words(re.sub(r"\(?\d+\)?\s*$", "", line)) for line in paragraphs[at].strip().split("\n")]
+    lines = paragraphs[at].strip().split("\n")
     if len(lines) < 3 or _is_prose(paragraphs[at]):
         return False
+    entries = {_words(re.sub(r"\(?\d+\)?\s*$", "", line)) for line in lines} - {" "}
     headings = {_words(later) for later in paragraphs[at + 1 :] if len(later) < 100 and not _is_prose(later)}
-    return sum(line in headings for line in set(lines) - {" "}) >= max(3, len(lines) / 2)
+    return len(entries & headings) >= max(3, len(lines) / 2)
 
 
 def _list_end(paragraphs: list[str], first: int) -> int:

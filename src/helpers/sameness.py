@@ -10,8 +10,9 @@ _CLAUSE_END = re.compile(r'(?<!Mr)(?<!Mrs)(?<!Dr)[.!?"“”(]|call|name|\n\n')
 
 def compatible(one: Person, other: Person, margin: int = 3) -> bool:
     """Whether gender allows the two to be one. Mr. and Mrs. never are, whatever the pronouns say."""
-    by_title = {name.title_gender for name in (*one.names, *other.names) if name.title in ("Mr", "Mrs")}
-    return {"Male", "Female"} not in ({one.seems(margin), other.seems(margin)}, by_title)
+    if {"Mr", "Mrs"} <= one.titles | other.titles:
+        return False
+    return {one.seems(margin), other.seems(margin)} != {"Male", "Female"}
 
 
 def apart(text: str, one: Person, other: Person) -> bool:
@@ -120,9 +121,8 @@ def same_person(text: str, married: set[str], one: Person, other: Person) -> boo
         if one.surnames & other.surnames and "Mrs" not in one.titles ^ other.titles:
             like |= any_alike(one.given, other.given)
     else:
-        like = any_alike(one.called - surnames, other.called)
-        kin = one.titles & other.titles & {"Aunt", "Uncle"}  # Aunt Sarah and Aunt Sary
-        like &= bool(kin) or one.near(other) >= 0.5
+        kin = bool(one.titles & other.titles & {"Aunt", "Uncle"})  # Aunt Sarah and Aunt Sary
+        like = any_alike(one.called - surnames, other.called) and (kin or one.near(other) >= 0.5)
     if one.titles & other.titles and one.parts and other.parts:
         like |= one.parts == (other.parts[-1][0],) or other.parts == (one.parts[-1][0],)
     return (like or _echoes(one, other)) and may_be_one(text, one, other)
